@@ -1,0 +1,195 @@
+"""A field project as known on a date, read one season at a time."""
+
+import datetime as dt
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from scipy import ndimage, sparse
+
+from greenup import progress
+from greenup.errors import InputError, Notes
+from greenup.field.sample import INDICES, Sample, spread_out
+from greenup.field.weather import NO_RECORD, Record, Stations, covered_days
+from greenup.folders import PathLike
+from greenup.settings import Soil, load_settings
+from greenup.sources import rasters
+from greenup.sources.boundaries import Season, read_seasons
+from greenup.sources.imagery import Catalogue, Observations, observe
+from greenup.sources.sentinel2 import BANDS, QUANTA, Scene
+from greenup.sources.tables import find_files
+from greenup.sources.weather_formats import SUFFIXES
+from greenup.sources.yields import Yields
+
+CANOPY_BANDS = ("B04", "B08")
+LEAST_SCENES = 3
+CHUNK_PIXELS = 4096
+MOST_SEASONS = 800
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Everything needed to read one season, small enough to send to another machine."""
+
+    season: Season
+    name: str
+    first_day: int
+    today: int
+    length: int
+    weather: Record
+    outlook: Record
+    scenes: list[Scene]
+    soil: Soil
+
+
+class Field:
+    """One season's pixels, which it hands to models a few thousand at a time."""
+
+    def __init__(self, plan: Plan, bands: tuple[str, ...], notes: Notes) -> None:
+        self.plan = plan
+        self.seen: Observations = observe(plan.scenes, plan.season, bands, notes)
+        self.pixels = self.seen.pixels
+        self.yield_t_ha = np.full(len(self.pixels), np.nan, np.float32)
+        self.capacity_mm_m = np.full(len(self.pixels), plan.season.available_water_mm_m or np.nan, np.float32)
+        if path := plan.soil.available_water_raster:
+            mapped = rasters.averaged(path, self.pixels)
+            if np.any(mapped > 400) or 0 < np.nanmax(mapped, initial=0) < 20:
+                raise InputError(f"{path}: is not in mm of water per m of soil (20 to 400) over {plan.season}. Convert it.")
+            if lacking := int((~(mapped > 0)).sum()):
+                notes.add(plan.season, f"the soil raster has no value for {lacking:,} pixels")
+            self.capacity_mm_m = np.where(mapped > 0, np.maximum(mapped, 20), self.capacity_mm_m)
+
+    @cached_property
+    def clear_scenes(self) -> int:
+        """How often the usual pixel was seen."""
+        return int(np.median(self.seen.clear.sum(0)))
+
+    def _indices(self, chosen: np.ndarray) -> np.ndarray:
+        """Scene x index x pixel, NaN where not clear."""
+        seen = self.seen
+        pairs = [pair for pair in INDICES.values() if set(pair) <= set(seen.bands)]
+        high, low = (
+            np.stack([seen.quanta[:, seen.bands.index(pair[side])].take(chosen, 1) for pair in pairs], 1).clip(10).astype(np.float32)
+            for side in (0, 1)
+        )
+        return np.where(seen.clear.take(chosen, 1)[:, None], (high - low) / (high + low), np.float32(np.nan))
+
+    @cached_property
+    def _field_means(self) -> np.ndarray:
+        indices = self._indices(spread_out(len(self.pixels), 1000))
+        with np.errstate(invalid="ignore"):
+            return (np.nansum(indices, 2, keepdims=True) / np.isfinite(indices).sum(2, keepdims=True)).astype(np.float32)
+
+    @cached_property
+    def _numbers(self) -> np.ndarray:
+        return np.pad(self.pixels.as_map(np.arange(len(self.pixels), dtype=np.int32), -1), 1, constant_values=-1)
+
+    @cached_property
+    def _edge_m(self) -> np.ndarray:
+        pixel_m = np.sqrt(self.plan.season.area_ha * 1e4 / len(self.pixels))
+        steps = ndimage.distance_transform_edt(self._numbers >= 0)[self.pixels.rows + 1, self.pixels.columns + 1]
+        return ((steps - 0.5) * pixel_m).astype(np.float32)
+
+    def _image(self, chosen: np.ndarray) -> np.ndarray:
+        """The pixels' CHANNELS: indices, their means over 3 x 3 pixels and over the field, and the bands."""
+        if self.seen.bands != BANDS:
+            return self._indices(chosen)
+        rows, columns = self.pixels.rows[chosen], self.pixels.columns[chosen]
+        around = np.stack([self._numbers[rows + down, columns + across] for down in range(3) for across in range(3)], 1)
+        needed, position = np.unique(np.where(around < 0, chosen[:, None], around), return_inverse=True)
+        position = position.reshape(around.shape)
+        indices = self._indices(needed)
+        own, clear = indices.take(position[:, 4], 2), self.seen.clear.take(needed, 1)
+        adder = sparse.csr_array(((around >= 0).ravel().astype(np.float32), position.ravel(), np.arange(len(chosen) + 1) * 9))
+        flat = np.where(clear[:, None], indices, 0).reshape(-1, len(needed))
+        near = (adder @ flat.T).T.reshape(own.shape) / np.maximum((adder @ clear.T.astype(np.float32)).T, 1)[:, None]
+        bands = self.seen.quanta.take(chosen, 2) * np.float32(1 / QUANTA)
+        image = np.concatenate([own, near, np.broadcast_to(self._field_means, own.shape), bands], 1)
+        image += own[:, :1] * 0  # NaN in every channel where the pixel is not clear
+        return image
+
+    def sample(self, chosen: np.ndarray) -> Sample:
+        plan = self.plan
+        return Sample(
+            plan.season, plan.first_day, plan.today, plan.length, plan.weather, self.seen.days, self._image(chosen),
+            self._edge_m[chosen], self.capacity_mm_m[chosen], self.yield_t_ha[chosen], chosen, plan.soil, plan.outlook,
+        )
+
+    def chunks(self) -> Iterator[Sample]:
+        for start in range(0, len(self.pixels), CHUNK_PIXELS):
+            yield self.sample(np.arange(start, min(start + CHUNK_PIXELS, len(self.pixels))))
+
+
+class Project:
+    """Nothing dated after `as_of` gets past this class: no scene, weather, sowing or harvest."""
+
+    def __init__(self, folder: PathLike, as_of: dt.date | None = None) -> None:
+        self.folder, self.as_of, self.notes = Path(folder).absolute(), as_of, Notes()
+        self.settings = load_settings(self.folder)
+        every = read_seasons(self.folder, self.settings, self.notes)
+        self.seasons = [season.known_on(as_of) for season in every if not as_of or season.sowing <= as_of]
+        if not self.seasons:
+            raise InputError(f"{self.folder}: no field was sown by {as_of}. Choose a later date.")
+        self._stations = Stations.observed(self.folder, every, self.settings.weather, as_of, self.notes)
+        outlook_files = find_files(self.folder, ["weather_forecast.*"], SUFFIXES)
+        self._outlooks = Stations(outlook_files, every, self.settings.weather.model_copy(update={"columns": {}}), None, self.notes)
+        self.catalogue = Catalogue(self.folder, self.settings.imagery, as_of, self.notes)
+
+    @cached_property
+    def yields(self) -> Yields:
+        return Yields(self.folder, self.settings, self.seasons, self.notes)
+
+    def plan(self, season: Season, usual_days: Mapping[str, int] | None = None) -> Plan:
+        usual = (usual_days or {}).get(season.crop)
+        length, weather = season.length(usual), self._stations.of(season)
+        last = length
+        if self.as_of:
+            last = min(length, season.day(self.as_of))
+        elif season.harvest is None:
+            known = np.flatnonzero(np.isfinite(weather.days(season.sowing, length)).all(1))
+            last = int(known.max(initial=0)) + 1
+        first_day, weather_day = covered_days(weather, season, last, self._stations.where, self.notes)
+        if weather_day < last:
+            self.notes.add(self._stations.where, f"ends on {season.date(weather_day)}: later days count as future")
+        soil = self.settings.soil
+        if soil.available_water_raster:
+            soil = soil.model_copy(update={"available_water_raster": str(self.folder / soil.available_water_raster)})
+        today = season.date(weather_day)
+        scenes = self.catalogue.of(season, today)
+        return Plan(season, season.name(usual), first_day, weather_day, length, weather.until(today), self._outlooks.of(season), scenes, soil)
+
+    def measured(self, most_pixels: int, labelled_only: bool = True) -> Iterator[tuple[Field, Sample]]:
+        """The harvested seasons that have yields, each with a sample of pixels: `most_pixels` in all, if it can."""
+        seasons = [season for season in self.seasons if season in self.yields]
+        for season in (season for season in seasons if season.harvest is None):
+            raise InputError(f"{season}: has a yield map but no harvest date. Add it to the fields file.")
+        if len(seasons) > MOST_SEASONS:
+            self.notes.add("training", f"sampled {MOST_SEASONS} of {len(seasons):,} seasons")
+            seasons = [seasons[k] for k in spread_out(len(seasons), MOST_SEASONS)]
+        share = _fair_share(np.array([season.area_ha * 100 for season in seasons]), most_pixels)
+        found = False
+        for season in progress.track(seasons, "Reading fields", len(seasons)):
+            field = Field(self.plan(season), BANDS, self.notes)
+            field.yield_t_ha = self.yields.on(season, field.pixels)
+            usable = np.isfinite(field.yield_t_ha) & field.seen.clear.any(0)
+            if field.clear_scenes < LEAST_SCENES:
+                self.notes.add(season, f"left out of training: only {field.clear_scenes} clear scenes")
+            elif not usable.any():
+                self.notes.add(season, "left out of training: no pixel has a yield")
+            else:
+                pool = np.flatnonzero(usable | (not labelled_only and len(usable) <= share))
+                found = True
+                yield field, replace(field.sample(pool[spread_out(len(pool), share)]), outlook=NO_RECORD)
+        if not found:
+            raise InputError(
+                f"{self.folder}: no season has both yields and {LEAST_SCENES} clear scenes. Put monitor points or"
+                " rasters in yield/ and scenes in imagery/; `greenup check` shows what was matched."
+            )
+
+
+def _fair_share(sizes: np.ndarray, total: int) -> int:
+    """The largest cap per season under which all seasons together stay within the total."""
+    caps = np.unique(np.geomspace(16, total, 60).astype(int))
+    return int(caps[max(np.searchsorted(np.minimum(sizes, caps[:, None]).sum(1), total, "right") - 1, 0)])

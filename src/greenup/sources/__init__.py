@@ -1,0 +1,1 @@
+"""The only code that knows outside formats. Units are converted here, once."""
