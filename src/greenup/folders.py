@@ -1,7 +1,10 @@
 """Writing folders so that an interrupted run, or a wrong path, destroys nothing."""
 
 import json
+import os
 import shutil
+import tempfile
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,7 +14,7 @@ import filelock
 
 from greenup.errors import InputError
 
-PathLike = str | Path
+PathLike = str | os.PathLike[str]
 MARKER = ".greenup.json"
 
 
@@ -40,12 +43,17 @@ def _written_earlier(folder: Path, kind: str | None) -> set[str]:
 
 
 @contextmanager
-def staged(target: PathLike, kind: str | None, resume_key: str | None = None) -> Iterator[Path]:
+def staged(target: PathLike | None, kind: str | None, resume_key: str | None = None) -> Iterator[Path]:
     """Yield a scratch folder that takes the target's place only once the block has succeeded.
 
     An earlier result of the same `kind` is replaced, and files that the user put in it are kept. With no kind, the
     target must be new. What a killed run left in the scratch folder is kept if it had the same `resume_key`.
+    With no target, nothing is kept.
     """
+    if target is None:
+        with tempfile.TemporaryDirectory() as scratch:
+            yield Path(scratch)
+        return
     folder = Path(target).resolve()
     work = folder.with_name(f".{folder.name}.partial")
     new, old, key = work / "new", work / "old", work / "key"
@@ -88,3 +96,14 @@ def staged(target: PathLike, kind: str | None, resume_key: str | None = None) ->
         lock.release()
         if not resumable:
             shutil.rmtree(work, ignore_errors=True)
+
+
+class Temporary(os.PathLike[str]):
+    """A folder that lasts as long as this object."""
+
+    def __init__(self) -> None:
+        self.path = Path(tempfile.mkdtemp(prefix="greenup-"))
+        weakref.finalize(self, shutil.rmtree, self.path, ignore_errors=True)
+
+    def __fspath__(self) -> str:
+        return str(self.path)

@@ -1,31 +1,31 @@
 """A field project as known on a date, read one season at a time."""
 
 import datetime as dt
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from scipy import ndimage, sparse
 
 from greenup import progress
 from greenup.errors import InputError, Notes
-from greenup.field.sample import INDICES, Sample, spread_out
+from greenup.field.channels import Channels
+from greenup.field.sample import Sample, spread_out
 from greenup.field.weather import NO_RECORD, Record, Stations, covered_days
 from greenup.folders import PathLike
 from greenup.settings import Soil, load_settings
 from greenup.sources import rasters
 from greenup.sources.boundaries import Season, read_seasons
 from greenup.sources.imagery import Catalogue, Observations, observe
-from greenup.sources.sentinel2 import BANDS, QUANTA, Scene
+from greenup.sources.sentinel2 import BANDS, Scene
 from greenup.sources.tables import find_files
 from greenup.sources.weather_formats import SUFFIXES
 from greenup.sources.yields import Yields
 
 CANOPY_BANDS = ("B04", "B08")
 LEAST_SCENES = 3
-CHUNK_PIXELS = 4096
 MOST_SEASONS = 800
 
 
@@ -51,6 +51,7 @@ class Field:
         self.plan = plan
         self.seen: Observations = observe(plan.scenes, plan.season, bands, notes)
         self.pixels = self.seen.pixels
+        self._channels = Channels(self.seen, plan.season.area_ha)
         self.yield_t_ha = np.full(len(self.pixels), np.nan, np.float32)
         self.capacity_mm_m = np.full(len(self.pixels), plan.season.available_water_mm_m or np.nan, np.float32)
         if path := plan.soil.available_water_raster:
@@ -60,66 +61,22 @@ class Field:
             if lacking := int((~(mapped > 0)).sum()):
                 notes.add(plan.season, f"the soil raster has no value for {lacking:,} pixels")
             self.capacity_mm_m = np.where(mapped > 0, np.maximum(mapped, 20), self.capacity_mm_m)
+        self._usual_capacity_mm_m = float(np.median(self.capacity_mm_m))
 
     @cached_property
     def clear_scenes(self) -> int:
         """How often the usual pixel was seen."""
         return int(np.median(self.seen.clear.sum(0)))
 
-    def _indices(self, chosen: np.ndarray) -> np.ndarray:
-        """Scene x index x pixel, NaN where not clear."""
-        seen = self.seen
-        pairs = [pair for pair in INDICES.values() if set(pair) <= set(seen.bands)]
-        high, low = (
-            np.stack([seen.quanta[:, seen.bands.index(pair[side])].take(chosen, 1) for pair in pairs], 1).clip(10).astype(np.float32)
-            for side in (0, 1)
-        )
-        return np.where(seen.clear.take(chosen, 1)[:, None], (high - low) / (high + low), np.float32(np.nan))
-
-    @cached_property
-    def _field_means(self) -> np.ndarray:
-        indices = self._indices(spread_out(len(self.pixels), 1000))
-        with np.errstate(invalid="ignore"):
-            return (np.nansum(indices, 2, keepdims=True) / np.isfinite(indices).sum(2, keepdims=True)).astype(np.float32)
-
-    @cached_property
-    def _numbers(self) -> np.ndarray:
-        return np.pad(self.pixels.as_map(np.arange(len(self.pixels), dtype=np.int32), -1), 1, constant_values=-1)
-
-    @cached_property
-    def _edge_m(self) -> np.ndarray:
-        pixel_m = np.sqrt(self.plan.season.area_ha * 1e4 / len(self.pixels))
-        steps = ndimage.distance_transform_edt(self._numbers >= 0)[self.pixels.rows + 1, self.pixels.columns + 1]
-        return ((steps - 0.5) * pixel_m).astype(np.float32)
-
-    def _image(self, chosen: np.ndarray) -> np.ndarray:
-        """The pixels' CHANNELS: indices, their means over 3 x 3 pixels and over the field, and the bands."""
-        if self.seen.bands != BANDS:
-            return self._indices(chosen)
-        rows, columns = self.pixels.rows[chosen], self.pixels.columns[chosen]
-        around = np.stack([self._numbers[rows + down, columns + across] for down in range(3) for across in range(3)], 1)
-        needed, position = np.unique(np.where(around < 0, chosen[:, None], around), return_inverse=True)
-        position = position.reshape(around.shape)
-        indices = self._indices(needed)
-        own, clear = indices.take(position[:, 4], 2), self.seen.clear.take(needed, 1)
-        adder = sparse.csr_array(((around >= 0).ravel().astype(np.float32), position.ravel(), np.arange(len(chosen) + 1) * 9))
-        flat = np.where(clear[:, None], indices, 0).reshape(-1, len(needed))
-        near = (adder @ flat.T).T.reshape(own.shape) / np.maximum((adder @ clear.T.astype(np.float32)).T, 1)[:, None]
-        bands = self.seen.quanta.take(chosen, 2) * np.float32(1 / QUANTA)
-        image = np.concatenate([own, near, np.broadcast_to(self._field_means, own.shape), bands], 1)
-        image += own[:, :1] * 0  # NaN in every channel where the pixel is not clear
-        return image
-
     def sample(self, chosen: np.ndarray) -> Sample:
         plan = self.plan
         return Sample(
-            plan.season, plan.first_day, plan.today, plan.length, plan.weather, self.seen.days, self._image(chosen),
-            self._edge_m[chosen], self.capacity_mm_m[chosen], self.yield_t_ha[chosen], chosen, plan.soil, plan.outlook,
+            plan.season, plan.first_day, plan.today, plan.length, plan.weather, self.seen.days, self._channels.image(chosen),
+            self._channels.edge_m[:, chosen], self.capacity_mm_m[chosen], self.yield_t_ha[chosen], chosen, plan.soil, self._channels.field_means[:, 0, 0], self._usual_capacity_mm_m, plan.outlook,
         )
 
     def chunks(self) -> Iterator[Sample]:
-        for start in range(0, len(self.pixels), CHUNK_PIXELS):
-            yield self.sample(np.arange(start, min(start + CHUNK_PIXELS, len(self.pixels))))
+        return map(self.sample, self._channels.tiles(np.arange(len(self.pixels))))
 
 
 class Project:
@@ -136,6 +93,13 @@ class Project:
         outlook_files = find_files(self.folder, ["weather_forecast.*"], SUFFIXES)
         self._outlooks = Stations(outlook_files, every, self.settings.weather.model_copy(update={"columns": {}}), None, self.notes)
         self.catalogue = Catalogue(self.folder, self.settings.imagery, as_of, self.notes)
+
+    def input_files(self) -> list[Path]:
+        """Every file that a forecast may read."""
+        settings = self.settings
+        patterns = ["greenup.toml", "fields.*", "weather*", "imagery*", *filter(None, [settings.soil.available_water_raster])]
+        patterns += [p for source in (settings.fields, settings.weather, settings.imagery) for p in source.files or ()]
+        return find_files(self.folder, [re.sub(r"\.shp$", ".*", pattern) for pattern in patterns], None)
 
     @cached_property
     def yields(self) -> Yields:

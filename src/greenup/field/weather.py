@@ -45,7 +45,7 @@ NO_RECORD = Record(dt.date(2000, 1, 1), np.empty((0, len(VARIABLES)), np.float32
 
 
 def _check_radiation(frame: pd.DataFrame, latitude: float, where: str) -> None:
-    top = air.extraterrestrial_mj_m2(latitude, frame.index.dayofyear.to_numpy())
+    top = air.extraterrestrial_mj_m2(latitude, frame.index.day_of_year.to_numpy())
     remedy = 'Add to greenup.toml:\n\n[weather.columns]\nradiation_mj_m2 = { column = "...", unit = "..." }'
     share = (frame.radiation_mj_m2 / top)[top > 10].dropna()
     if (share > 1.05).sum() > 0.02 * len(share):
@@ -72,7 +72,7 @@ def _record(frame: pd.DataFrame, latitude: float, elevation_m: float | None, whe
             frame.tmin_c.to_numpy(),
             frame.tmax_c.to_numpy(),
             latitude_deg=latitude,
-            day_of_year=frame.index.dayofyear.to_numpy(),
+            day_of_year=frame.index.day_of_year.to_numpy(),
             elevation_m=elevation_m or 0,
             radiation_mj_m2=frame.radiation_mj_m2.to_numpy(),
             rh_mean_pct=frame.rh_mean_pct.to_numpy(),

@@ -135,6 +135,7 @@ def observe(scenes: list[Scene], season: Season, needed: tuple[str, ...], notes:
             names.append(scene.name)
     seen = Observations(pixels, np.array(days, int), bands, quanta[: len(days)], clear[: len(days)])
     _check_offset(seen, names, str(season))
-    if "B02" in bands and (hazy := _mask_haze(seen)):
-        notes.add(season, f"masked {hazy:,} pixel views as haze")
-    return seen
+    if "B02" in bands and (hazy := _mask_haze(seen)) > 0.5 * len(pixels):
+        notes.add(season, f"masked {hazy / len(pixels):.1f} views per pixel as haze")
+    left = seen.clear.any(1)
+    return seen if left.all() else Observations(pixels, seen.days[left], bands, seen.quanta[left], seen.clear[left])

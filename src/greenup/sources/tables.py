@@ -238,8 +238,11 @@ class Table:
         remedy = self.lines(f"{line}  # {', '.join(units.spellings(quantity.kind))}", ".columns")
         return self.error(None, column, f"its unit is not settled. {remedy}")
 
-    def quantity(self, quantity: Quantity, notes: Notes) -> pd.Series | None:
-        """The quantity in its own unit, checked against its plausible range; None if the table lacks it."""
+    def quantity(self, quantity: Quantity, notes: Notes, glitches: float = 0) -> pd.Series | None:
+        """The quantity in its own unit, checked against its plausible range; None if the table lacks it.
+
+        Impossible values count as missing while their share stays within `glitches`.
+        """
         if (found := self._locate(quantity)) is None:
             return None
         column, unit = found
@@ -253,7 +256,11 @@ class Table:
             rise = values.dropna().diff()
             values = rise.mask(rise < 0, values).reindex(values.index)  # a fall is a reset of the counter
             notes.add(self.where, f"took differences of the running total '{self.names[column]}'")
-        if len(odd := values[(values < quantity.low) | (values > quantity.high)]):
+        odd = values[(values < quantity.low) | (values > quantity.high)]
+        if 0 < len(odd) <= glitches * values.count():
+            notes.add(self.where, f"took {len(odd)} impossible values of {quantity.name} as missing (first: row {odd.index[0]})")
+            return values.drop(odd.index).reindex(values.index)
+        if len(odd):
             line = f'{quantity.name} = {{ column = "{self.names[column]}", unit = "..." }}'
             raise self.error(
                 odd.index[0],
@@ -264,8 +271,8 @@ class Table:
             )
         return values
 
-    def quantities(self, quantities: Sequence[Quantity], notes: Notes) -> pd.DataFrame:
-        found = {q.name: values for q in quantities if (values := self.quantity(q, notes)) is not None}
+    def quantities(self, quantities: Sequence[Quantity], notes: Notes, glitches: float = 0) -> pd.DataFrame:
+        found = {q.name: values for q in quantities if (values := self.quantity(q, notes, glitches)) is not None}
         return pd.DataFrame(found, index=self.body.index, dtype=np.float64)
 
     def drop(self, pattern: str) -> None:
@@ -295,7 +302,7 @@ def check_declared(tables: Sequence[Table], known: Iterable[str] | None) -> None
             raise InputError(f"{where}: the column given for {name} is not in {tables[0].where}. Correct its name.")
 
 
-def read_tables(path: Path, options: Source, section: str) -> list[Table]:
+def read_tables(path: Path, options: Source, section: str, may_be_empty: bool = False) -> list[Table]:
     """The table in a file, or one for each sheet of a workbook that has data."""
     try:
         if path.suffix.lower() == ".parquet":
@@ -311,12 +318,12 @@ def read_tables(path: Path, options: Source, section: str) -> list[Table]:
         raise InputError(f"{path}: cannot be read as a table ({str(error).strip()}). Save or export it again.") from None
     parts = {where: layout.split(grid) for where, grid in sheets.items()}
     tables = [Table(where, header, body, options, section, above) for where, (header, body, above) in parts.items() if len(body)]
-    if not tables:
+    if not tables and not may_be_empty:
         raise InputError(f"{path}: has no rows of data. Fill it in under a header row.")
     return tables
 
 
-def find_files(project: Path, patterns: Sequence[str], suffixes: Sequence[str]) -> list[Path]:
+def find_files(project: Path, patterns: Sequence[str], suffixes: Sequence[str] | None) -> list[Path]:
     """The files that match, in any letter case. A matching folder stands for every file in it."""
     found: set[Path] = set()
     for pattern in patterns:
@@ -325,4 +332,4 @@ def find_files(project: Path, patterns: Sequence[str], suffixes: Sequence[str]) 
         any_case = re.sub(r"\[[^]]*]|[a-zA-Z]", lambda m: f"[{m[0].lower()}{m[0].upper()}]" if len(m[0]) == 1 else m[0], relative)
         for path in root.glob(any_case):
             found.update(path.rglob("*") if path.is_dir() else [path])
-    return sorted(p for p in found if p.suffix.lower() in suffixes and not p.name.startswith((".", "~$")) and p.is_file())
+    return sorted(p for p in found if (suffixes is None or p.suffix.lower() in suffixes) and not p.name.startswith((".", "~$")) and p.is_file())

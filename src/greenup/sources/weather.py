@@ -80,7 +80,7 @@ def _whole_days(values: pd.Series, name: str, hour_ending: bool) -> dict[str, pd
     step = steps.median()
     days = (values.index - step * (hour_ending and name in _SUMS)).normalize()
     by_day = values.groupby(days)
-    skipped = (steps == step + pd.Timedelta(hours=1)) & (steps.index.hour <= 4) & (steps.index.dayofweek >= 5)
+    skipped = (steps == step + pd.Timedelta(hours=1)) & (steps.index.hour <= 4) & (steps.index.day_of_week >= 5)
     clock_change = by_day.size().index.isin(steps.index[skipped & steps.index.month.isin([3, 4, 9, 10])].normalize())
     hours = by_day.size() * (step / pd.Timedelta(hours=1)) + clock_change
     whole = (hours >= (23.99 if name in _SUMS else 20)) & (step <= pd.Timedelta(hours=3) or name in _SUMS)
@@ -89,16 +89,16 @@ def _whole_days(values: pd.Series, name: str, hour_ending: bool) -> dict[str, pd
     return {name: by_day.agg("sum" if name in _SUMS else {"tmin_c": "min", "tmax_c": "max"}.get(name, "mean"))[whole]}
 
 
-def _check_series(values: pd.Series, name: str, where: str) -> None:
+def check_series(values: pd.Series, name: str, where: str, section: str = "weather") -> None:
     """Faults that no single value shows."""
-    remedy = f'Add to greenup.toml:\n\n[weather.columns]\n{name} = {{ column = "...", unit = "..."'
+    remedy = f'Add to greenup.toml:\n\n[{section}.columns]\n{name} = {{ column = "...", unit = "..."'
     if name in _SUMS and len(values) > 10:
         now, before = values.to_numpy()[1:], values.to_numpy()[:-1]
         wet = before > 0
         held, falls, rises = (now == before)[wet].sum(), (now < before)[wet].sum(), (now > before)[wet].sum()
         if rises >= 5 and held + rises > 0.88 * wet.sum() and falls < rises and (held > rises or falls < 0.1 * rises):
             raise InputError(f"{where}: {name} hardly ever falls, like a running total. {remedy}, running_total = true }}")
-    if name == "rh_mean_pct" and values.max() <= 1.05:
+    if name.startswith("rh_") and values.max() <= 1.05:
         raise InputError(f"{where}: humidity never passes 1, so it is a fraction and not percent. {remedy} }}")
     if name == "wind_2m_m_s" and len(values) > 10 and values.median() > 7:
         raise InputError(f"{where}: a usual wind of {values.median():.0f} m/s at 2 m is more likely km/h. {remedy} }}")
@@ -114,7 +114,7 @@ def _daily(parts: Sequence[pd.DataFrame], where: str, hour_ending: bool) -> pd.D
             values = values[~values.reset_index().duplicated().to_numpy()]
             if values.empty:
                 continue
-            _check_series(values, name, where)
+            check_series(values, name, where)
             if not short:
                 values = values.set_axis(values.index.normalize())
             if values.index.duplicated().sum() > short * (1 + len(values) // 200):  # a clock change repeats an hour

@@ -12,10 +12,10 @@ import pandas as pd
 
 from greenup.errors import InputError, optional
 from greenup.settings import Weather
-from greenup.sources import layout
+from greenup.sources import dssat_files, layout
 from greenup.sources.tables import Table, read_tables
 
-SUFFIXES = (*layout.SUFFIXES, ".json", ".nc", ".zip")
+SUFFIXES = (*layout.SUFFIXES, ".json", ".nc", ".zip", ".wth")
 _ERA5 = ("t2m", "d2m", "u10", "v10", "tp", "ssrd")
 
 
@@ -131,6 +131,8 @@ def weather_tables(paths: list[Path], places: np.ndarray, options: Weather) -> I
     for path in paths:
         if path.suffix.lower() == ".json":
             yield json_table(str(path), layout.read_text(path), options)
+        elif path.suffix.lower() == ".wth":
+            yield dssat_files.weather_table(path)
         elif path not in grids and "legend" not in path.stem.lower():
             yield from map(with_power_units, read_tables(path, options, "weather"))
     if grids:

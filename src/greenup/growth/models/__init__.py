@@ -1,0 +1,29 @@
+"""The registry of growth models."""
+
+from importlib import import_module
+from typing import cast
+
+from greenup.errors import InputError, suggest
+from greenup.growth.models.base import Model
+
+DEFAULT = "hybrid"
+MODULES = {
+    "hybrid": "hybrid",
+    "deepcrop": "deepcrop",
+    "ffnn": "ffnn",
+    "lstm": "lstm",
+    "cnn": "cnn",
+    "simple": "simple",
+    "sw-dss": "sw_dss",
+    "wofost": "wofost",
+    "dssat": "dssat",
+    "mean": "mean",
+}
+ADAPTABLE = ("hybrid", "deepcrop", "ffnn", "lstm", "cnn")
+SELF_CORRECTING = ("hybrid",)
+
+
+def named(name: str) -> Model:
+    if name not in MODULES:
+        raise InputError(f"Unknown growth model '{name}'. {suggest(name, MODULES)}")
+    return cast(Model, import_module(f"{__name__}.{MODULES[name]}"))

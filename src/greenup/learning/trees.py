@@ -1,0 +1,41 @@
+"""Boosted trees with random thresholds, which overfit few independent groups less than the usual ones."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+_OPTIONS = {
+    "objective": "l2",
+    "learning_rate": 0.06,
+    "num_leaves": 15,
+    "min_data_in_leaf": 30,
+    "feature_fraction": 0.25,
+    "extra_trees": True,
+    "max_bin": 31,
+    "bin_construct_sample_cnt": 3000,
+    "enable_bundle": False,
+    "force_col_wise": True,
+    "deterministic": True,
+    "num_threads": 1,
+    "verbose": -1,
+}
+
+
+def fit(features: np.ndarray, target: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """The trees in LightGBM's text format, as bytes."""
+    import lightgbm
+
+    booster = lightgbm.train({**_OPTIONS, "seed": seed}, lightgbm.Dataset(features, target), count)
+    return np.frombuffer(booster.model_to_string().encode(), np.uint8)
+
+
+@lru_cache(maxsize=8)
+def _booster(text: bytes) -> Any:
+    import lightgbm
+
+    return lightgbm.Booster(model_str=text.decode())
+
+
+def predict(trees: np.ndarray, features: np.ndarray) -> np.ndarray:
+    return _booster(trees.tobytes()).predict(features, num_threads=1)

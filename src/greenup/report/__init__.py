@@ -1,0 +1,1 @@
+"""The HTML page and the plot style that both jobs use."""
