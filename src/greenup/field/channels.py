@@ -86,7 +86,9 @@ class Channels:
         image[:, 0:12:3], image[:, 1:12:3], image[:, 2:12:3] = own, self.field_means, near
         image[:, 12] = near[:, 1] - mean(indices[:, 1:2], _MARGIN)[:, 0]
         for channel, shift in enumerate((-width, width, -1, 1), 13):
-            image[:, channel] = (indices[:, 1].take(centre + shift, 1) - own[:, 1]) * clear[:, 0].take(centre + shift, 1)
+            image[:, channel] = (indices[:, 1].take(centre + shift, 1) - own[:, 1]) * clear[:, 0].take(
+                centre + shift, 1
+            )
         image[:, 17] = np.abs(image[:, 13:17]).mean(1)
         np.multiply(self._seen.quanta.take(chosen, 2), np.float32(1 / QUANTA), out=image[:, 18:])
 

@@ -34,7 +34,9 @@ def _pixel_folds(samples: list[Sample], split: str, given: Mapping[Any, int] | N
         return [rng.integers(0, FOLDS, len(sample)) for sample in samples]
     groups = [sample.year if split == "year" else sample.season.field for sample in samples]
     if len(set(groups)) < 2:
-        raise InputError(f"--split {split}: needs yield maps of two or more {split}s. Add some, or choose another split.")
+        raise InputError(
+            f"--split {split}: needs yield maps of two or more {split}s. Add some, or choose another split."
+        )
     if given and (unknown := set(given) - set(groups)):
         raise InputError(f"folds: no {split} '{unknown.pop()}' has yields. Remove it.")
     folds = [given.get(group, -1) for group in groups] if given else group_folds(groups, FOLDS)
@@ -43,7 +45,9 @@ def _pixel_folds(samples: list[Sample], split: str, given: Mapping[Any, int] | N
 
 def _chosen(samples: list[Sample], masks: list[np.ndarray]) -> list[Pair]:
     pairs = enumerate(zip(samples, masks, strict=True))
-    return [(k, sample if mask.all() else sample.take(np.flatnonzero(mask))) for k, (sample, mask) in pairs if mask.any()]
+    return [
+        (k, sample if mask.all() else sample.take(np.flatnonzero(mask))) for k, (sample, mask) in pairs if mask.any()
+    ]
 
 
 def _predictions(model: FieldModel, sample: Sample, leads: Sequence[int]) -> Iterator[pd.DataFrame]:
@@ -79,7 +83,9 @@ def _fold(job: tuple[Recipe, int, list[Sample], list[Pair]]) -> tuple[list[pd.Da
 
 def _scores(rows: pd.DataFrame) -> Iterator[dict[str, Any]]:
     """Per pixel and per field, in t/ha and in relative loss, pooled and as the paper's mean over folds."""
-    fields = rows.groupby(["fold", "number"], as_index=False)[["measured_t_ha", "yield_t_ha", "potential_t_ha", "field_width_t_ha"]].mean()
+    fields = rows.groupby(["fold", "number"], as_index=False)[
+        ["measured_t_ha", "yield_t_ha", "potential_t_ha", "field_width_t_ha"]
+    ].mean()
     fields["yield_lower_t_ha"] = (fields.yield_t_ha - fields.field_width_t_ha).clip(lower=0)
     fields["yield_upper_t_ha"] = fields.yield_t_ha + fields.field_width_t_ha
     for level, frame in (("pixel", rows), ("field", fields)):
@@ -89,8 +95,15 @@ def _scores(rows: pd.DataFrame) -> Iterator[dict[str, Any]]:
                 frame[f"{name}_t_ha"] / scale for name in ("measured", "yield", "yield_lower", "yield_upper")
             )
             labels = {"level": level, "unit": unit, "count": len(frame)}
-            yield labels | {"average": "pooled"} | metrics.errors(measured, predicted) | metrics.interval_scores(measured, lower, upper)
-            folds = [metrics.errors(measured.iloc[k], predicted.iloc[k]) for k in frame.groupby("fold").indices.values()]
+            yield (
+                labels
+                | {"average": "pooled"}
+                | metrics.errors(measured, predicted)
+                | metrics.interval_scores(measured, lower, upper)
+            )
+            folds = [
+                metrics.errors(measured.iloc[k], predicted.iloc[k]) for k in frame.groupby("fold").indices.values()
+            ]
             yield labels | {"average": "folds"} | pd.DataFrame(folds).mean().to_dict()
 
 
@@ -114,8 +127,18 @@ def evaluate(
             samples.append(sample)
             pixels.append(field.pixels)
             longitude, latitude = (degrees[sample.pixel] for degrees in field.pixels.lonlat())
-            season = {"field": sample.season.field, "season": field.plan.name, "year": sample.year, "crop": sample.season.crop}
-            places.append(pd.DataFrame(season | {"number": len(places), "pixel": sample.pixel, "longitude": longitude, "latitude": latitude}))
+            season = {
+                "field": sample.season.field,
+                "season": field.plan.name,
+                "year": sample.year,
+                "crop": sample.season.crop,
+            }
+            places.append(
+                pd.DataFrame(
+                    season
+                    | {"number": len(places), "pixel": sample.pixel, "longitude": longitude, "latitude": latitude}
+                )
+            )
         assigned = _pixel_folds(samples, split, folds)
         recipes = [
             Recipe(name, source.settings, source.yields.moisture_pct, seed, inputs)
@@ -133,16 +156,28 @@ def evaluate(
                 yield from ((recipe, fold, training, test) for recipe in recipes)
 
         frames, daily = [], {}
-        for part, series, notes in progress.track(parallel.mapped(_fold, jobs(), scheduler), "Evaluating", len(turns) * len(recipes)):
+        for part, series, notes in progress.track(
+            parallel.mapped(_fold, jobs(), scheduler), "Evaluating", len(turns) * len(recipes)
+        ):
             frames, daily = frames + part, daily | series
             source.notes.update(notes)
         if not frames:
-            raise InputError(f"{source.folder}: no crop has yield maps in two folds. Add some, or choose another split.")
+            raise InputError(
+                f"{source.folder}: no crop has yield maps in two folds. Add some, or choose another split."
+            )
         rows = pd.concat(frames, ignore_index=True)
         groups = rows.dropna(subset="measured_t_ha").groupby(_KEYS, sort=False)
-        scores = pd.DataFrame([dict(zip(_KEYS, key, strict=True)) | row for key, part in groups for row in _scores(part)])
-        rows = pd.concat(places).astype(dict.fromkeys(("field", "season", "crop"), "category")).merge(rows, on=["number", "pixel"])
-        result = Evaluation(scores.drop(columns="nrmse").assign(split=split), rows.drop(columns=["number", "pixel", "field_width_t_ha"]))
+        scores = pd.DataFrame(
+            [dict(zip(_KEYS, key, strict=True)) | row for key, part in groups for row in _scores(part)]
+        )
+        rows = (
+            pd.concat(places)
+            .astype(dict.fromkeys(("field", "season", "crop"), "category"))
+            .merge(rows, on=["number", "pixel"])
+        )
+        result = Evaluation(
+            scores.drop(columns="nrmse").assign(split=split), rows.drop(columns=["number", "pixel", "field_width_t_ha"])
+        )
         if out is not None:
             from greenup.field.evaluation_figures import write_report
 

@@ -59,7 +59,9 @@ def weather_features(sample: Sample) -> np.ndarray:
 def context(sample: Sample, crop_names: list[str]) -> np.ndarray:
     """How far the season has got, and which crop it is."""
     begun = node_edges(sample)[:-1] <= sample.today
-    return np.array([*begun[::2], sample.today / sample.length, *(sample.season.crop == c for c in crop_names)], np.float32)
+    return np.array(
+        [*begun[::2], sample.today / sample.length, *(sample.season.crop == c for c in crop_names)], np.float32
+    )
 
 
 def joined(*parts: np.ndarray) -> np.ndarray:

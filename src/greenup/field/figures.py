@@ -64,7 +64,12 @@ def map_panel(name: str, values: np.ndarray, title: str = "", limits: np.ndarray
     label, colours, factor = _MAPS[name]
     step = max(values.shape) // 400 + 1
     low, high = np.nanquantile(values if limits is None else limits, [0.01, 0.99]) * factor
-    return plots.picture(title or label, values[::step, ::step] * factor, colours, (low, max(high, low + (1 if name == "yield_t_ha" else 10))))
+    return plots.picture(
+        title or label,
+        values[::step, ::step] * factor,
+        colours,
+        (low, max(high, low + (1 if name == "yield_t_ha" else 10))),
+    )
 
 
 def _answers(rows: pd.DataFrame) -> Iterator[tuple[str, str, str]]:
@@ -72,16 +77,33 @@ def _answers(rows: pd.DataFrame) -> Iterator[tuple[str, str, str]]:
     for crop, part in list(rows.groupby("crop"))[:4] if "yield_t_ha" in rows else ():
         low, high = (number(_mean(part, f"yield_{end}_t_ha")) for end in ("lower", "upper"))
         remark = f"{number(part.production_t.sum())} t from {number(part.area_ha.sum())} ha. Likely between {low} and {high} t/ha."
-        yield f"{str(crop).replace('_', ' ').capitalize()} {rows.year.max()}", f"{number(_mean(part, 'yield_t_ha'))} t/ha", remark
+        yield (
+            f"{str(crop).replace('_', ' ').capitalize()} {rows.year.max()}",
+            f"{number(_mean(part, 'yield_t_ha'))} t/ha",
+            remark,
+        )
     if "water_loss" in rows:
-        remark = f"The loss from all causes is {_mean(rows, 'yield_loss'):.0%}." if "yield_loss" in rows else "So far, at FAO's Ky."
+        remark = (
+            f"The loss from all causes is {_mean(rows, 'yield_loss'):.0%}."
+            if "yield_loss" in rows
+            else "So far, at FAO's Ky."
+        )
         yield "Yield lost to water shortage", f"{_mean(rows, 'water_loss'):.0%}", remark
-        yield "Water used so far", f"{_mean(rows, 'eta_mm'):.0f} mm", f"A full crop with enough water would have used {_mean(rows, 'etx_mm'):.0f} mm."
+        yield (
+            "Water used so far",
+            f"{_mean(rows, 'eta_mm'):.0f} mm",
+            f"A full crop with enough water would have used {_mean(rows, 'etx_mm'):.0f} mm.",
+        )
 
 
 def _season_panels(maps: Maps, row: pd.Series) -> Iterator[Axes]:
-    bands, series = maps.of(row.field, row.season), maps.series[(maps.series.field == row.field) & (maps.series.season == row.season)]
-    wanted = ("yield_t_ha", "yield_loss", "eta_mm") if "yield_t_ha" in bands else ("eta_mm", "depletion_mm", "water_loss")
+    bands, series = (
+        maps.of(row.field, row.season),
+        maps.series[(maps.series.field == row.field) & (maps.series.season == row.season)],
+    )
+    wanted = (
+        ("yield_t_ha", "yield_loss", "eta_mm") if "yield_t_ha" in bands else ("eta_mm", "depletion_mm", "water_loss")
+    )
     yield from (map_panel(name, bands[name].values) for name in wanted if name in bands)
     if "yield_t_ha" in series:
         axes = plots.dated(plots.panel("The forecast as it stood on each date", y="t/ha, with its 90% range"))
@@ -106,19 +128,27 @@ def write_forecast_report(maps: Maps, project: Project, model: FieldModel | None
     with _page(Path(maps.folder), "Yield forecast" if model else "Water use", project, model) as page:
         page.answers(_answers(latest))
         flagged = int((latest["flags"] != "").sum())
-        page.cautions([f"{flagged} of {len(latest)} fields have a remark in the table's last column."] * bool(flagged) + (model.caveats() if model else []))
+        page.cautions(
+            [f"{flagged} of {len(latest)} fields have a remark in the table's last column."] * bool(flagged)
+            + (model.caveats() if model else [])
+        )
         page.heading("Fields")
         if model:
             ahead = ", or ".join(rows.future_weather[rows.future_weather != ""].value_counts().index[:3])
             page.text(
                 "Nine times in ten, a field's yield should lie between low and high. The range for a crop adds up its fields' ranges,"
-                " since they share their weather." + f" The rest of the season was run on the weather of {ahead}." * bool(ahead)
+                " since they share their weather."
+                + f" The rest of the season was run on the weather of {ahead}."
+                * bool(ahead)
             )
         _table(page, rows)
         for _, row in rows.head(SHOWN_SEASONS).iterrows():
             page.heading(f"{row.field}, {row.season}")
             page.figures(_season_panels(maps, row))
-        page.text(f"Every field's maps are in this folder; the {SHOWN_SEASONS} largest of the latest are drawn here." * (len(rows) > SHOWN_SEASONS))
+        page.text(
+            f"Every field's maps are in this folder; the {SHOWN_SEASONS} largest of the latest are drawn here."
+            * (len(rows) > SHOWN_SEASONS)
+        )
         page.notes(project.notes)
 
 
@@ -126,14 +156,28 @@ def write_what_if_report(folder: Path, rows: pd.DataFrame, project: Project, mod
     groups = {str(name): part for name, part in rows.groupby("scenario", sort=False) if name != BASELINE}
     with _page(folder, "What if", project, model) as page:
         page.answers(
-            (name, f"{_mean(part, 'yield_change_t_ha'):+.2f} t/ha", f"Water used {_mean(part, 'eta_change_mm'):+.0f} mm, irrigation {_mean(part, 'irrigation_change_mm'):+.0f} mm.")
+            (
+                name,
+                f"{_mean(part, 'yield_change_t_ha'):+.2f} t/ha",
+                f"Water used {_mean(part, 'eta_change_mm'):+.0f} mm, irrigation {_mean(part, 'irrigation_change_mm'):+.0f} mm.",
+            )
             for name, part in list(groups.items())[:8]
         )
-        page.text(f"Changes are against a baseline of {number(_mean(rows[rows.scenario == BASELINE], 'yield_t_ha'))} t/ha, over the whole season.")
-        page.cautions(["Only water is changed: warmth raises the demand for it, but heat damage, faster ripening and waterlogging are not modelled. The canopy stays as it was seen.", *model.caveats()])
+        page.text(
+            f"Changes are against a baseline of {number(_mean(rows[rows.scenario == BASELINE], 'yield_t_ha'))} t/ha, over the whole season."
+        )
+        page.cautions(
+            [
+                "Only water is changed: warmth raises the demand for it, but heat damage, faster ripening and waterlogging are not modelled. The canopy stays as it was seen.",
+                *model.caveats(),
+            ]
+        )
         page.figures(
             plots.bars(title, {name: _mean(part, column) for name, part in list(groups.items())[:20]}, unit)
-            for title, column, unit in (("Change in yield", "yield_change_t_ha", "t/ha"), ("Change in water used", "eta_change_mm", "mm"))
+            for title, column, unit in (
+                ("Change in yield", "yield_change_t_ha", "t/ha"),
+                ("Change in water used", "eta_change_mm", "mm"),
+            )
         )
         page.heading("Fields")
         _table(page, rows)

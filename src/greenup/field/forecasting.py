@@ -68,11 +68,20 @@ def _file_names(plans: list[Plan], suffix: str) -> list[str]:
     for plan in plans:
         name = file_name(f"{plan.season.field}_{plan.name}") + suffix
         if names.setdefault(name.casefold(), plan) is not plan:
-            raise InputError(f"{plan.season}: would share the file {name} with {names[name.casefold()].season}. Add a `season` column.")
+            raise InputError(
+                f"{plan.season}: would share the file {name} with {names[name.casefold()].season}. Add a `season` column."
+            )
     return [file_name(f"{plan.season.field}_{plan.name}") + suffix for plan in plans]
 
 
-def _run(model: FieldModel | None, path: PathLike, out: PathLike | None, as_of: dt.date | str | None, format: str, scheduler: str | None) -> Maps:
+def _run(
+    model: FieldModel | None,
+    path: PathLike,
+    out: PathLike | None,
+    as_of: dt.date | str | None,
+    format: str,
+    scheduler: str | None,
+) -> Maps:
     if format not in map_files.FORMATS:
         raise InputError(f"--format: unknown format '{format}'. {suggest(format, map_files.FORMATS)}")
     project, suffix, target = Project(path, as_date(as_of)), map_files.FORMATS[format], out or Temporary()
@@ -84,7 +93,9 @@ def _run(model: FieldModel | None, path: PathLike, out: PathLike | None, as_of: 
         raise InputError(f"{project.folder}: has no imagery. Put scenes in imagery/, or run `greenup field fetch`.")
     simulated = project.settings.simulated or bool(model and model.card.simulated)
     names = _file_names(plans, suffix)
-    with staged(target, "field forecast" if model else "field water run", _fingerprint(project, model, suffix)) as folder:
+    with staged(
+        target, "field forecast" if model else "field water run", _fingerprint(project, model, suffix)
+    ) as folder:
         journal = folder / "seasons.jsonl"
         done = {entry["row"]["file"] for entry in _finished(journal)}
         todo = {name: plan for name, plan in zip(names, plans, strict=True) if name not in done}

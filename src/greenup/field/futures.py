@@ -55,7 +55,9 @@ def futures(sample: Sample, trained_years: np.ndarray) -> tuple[np.ndarray, str]
     rests = [rest for rest in past if np.isfinite(rest).all()][:MOST_YEARS]
     sources += [f"{len(rests)} past years"] * bool(rests)
     if len(rests) < 3:
-        rests += list(trained_years[: MOST_YEARS - len(rests), (first.timetuple().tm_yday - 1 + np.arange(count)) % 365])
+        rests += list(
+            trained_years[: MOST_YEARS - len(rests), (first.timetuple().tm_yday - 1 + np.arange(count)) % 365]
+        )
         sources.append("the training years")
     result = np.repeat(days[:, None], len(rests), 1)
     others = np.stack(rests, 1)

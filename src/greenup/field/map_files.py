@@ -34,7 +34,9 @@ def write(path: Path, grid: Grid, maps: dict[str, np.ndarray], simulated: bool) 
     layout = {"height": grid.shape[0], "width": grid.shape[1], "crs": grid.crs, "transform": grid.transform}
     packing = {"compress": "deflate", "level": 1, "predictor": 3, "overview_resampling": "average"}
     packing["blocksize"] = 128 if max(grid.shape) <= 128 else 256
-    with rasterio.open(path, "w", "COG", count=len(maps), dtype="float32", nodata=np.nan, **layout, **packing) as raster:
+    with rasterio.open(
+        path, "w", "COG", count=len(maps), dtype="float32", nodata=np.nan, **layout, **packing
+    ) as raster:
         raster.write(np.stack(list(maps.values())))
         raster.descriptions = tuple(maps)
         raster.update_tags(**tags)

@@ -24,7 +24,9 @@ def project_from(
     """A project for any field function. Columns are those of the plain form; `settings` is the text of greenup.toml."""
     project = Temporary()
     (project.path / "greenup.toml").write_text(settings, "utf-8")
-    fields.astype({name: str for name in fields.select_dtypes(["datetime", "object"])}).to_file(project.path / "fields.gpkg")
+    fields.astype({name: str for name in fields.select_dtypes(["datetime", "object"])}).to_file(
+        project.path / "fields.gpkg"
+    )
     tables = {"weather": weather, "weather_forecast": weather_forecast, "yield/points": yields}
     (project.path / "yield").mkdir()
     (project.path / "imagery").mkdir()

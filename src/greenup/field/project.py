@@ -57,7 +57,9 @@ class Field:
         if path := plan.soil.available_water_raster:
             mapped = rasters.averaged(path, self.pixels)
             if np.any(mapped > 400) or 0 < np.nanmax(mapped, initial=0) < 20:
-                raise InputError(f"{path}: is not in mm of water per m of soil (20 to 400) over {plan.season}. Convert it.")
+                raise InputError(
+                    f"{path}: is not in mm of water per m of soil (20 to 400) over {plan.season}. Convert it."
+                )
             if lacking := int((~(mapped > 0)).sum()):
                 notes.add(plan.season, f"the soil raster has no value for {lacking:,} pixels")
             self.capacity_mm_m = np.where(mapped > 0, np.maximum(mapped, 20), self.capacity_mm_m)
@@ -71,8 +73,21 @@ class Field:
     def sample(self, chosen: np.ndarray) -> Sample:
         plan = self.plan
         return Sample(
-            plan.season, plan.first_day, plan.today, plan.length, plan.weather, self.seen.days, self._channels.image(chosen),
-            self._channels.edge_m[:, chosen], self.capacity_mm_m[chosen], self.yield_t_ha[chosen], chosen, plan.soil, self._channels.field_means[:, 0, 0], self._usual_capacity_mm_m, plan.outlook,
+            plan.season,
+            plan.first_day,
+            plan.today,
+            plan.length,
+            plan.weather,
+            self.seen.days,
+            self._channels.image(chosen),
+            self._channels.edge_m[:, chosen],
+            self.capacity_mm_m[chosen],
+            self.yield_t_ha[chosen],
+            chosen,
+            plan.soil,
+            self._channels.field_means[:, 0, 0],
+            self._usual_capacity_mm_m,
+            plan.outlook,
         )
 
     def chunks(self) -> Iterator[Sample]:
@@ -91,13 +106,21 @@ class Project:
             raise InputError(f"{self.folder}: no field was sown by {as_of}. Choose a later date.")
         self._stations = Stations.observed(self.folder, every, self.settings.weather, as_of, self.notes)
         outlook_files = find_files(self.folder, ["weather_forecast.*"], SUFFIXES)
-        self._outlooks = Stations(outlook_files, every, self.settings.weather.model_copy(update={"columns": {}}), None, self.notes)
+        self._outlooks = Stations(
+            outlook_files, every, self.settings.weather.model_copy(update={"columns": {}}), None, self.notes
+        )
         self.catalogue = Catalogue(self.folder, self.settings.imagery, as_of, self.notes)
 
     def input_files(self) -> list[Path]:
         """Every file that a forecast may read."""
         settings = self.settings
-        patterns = ["greenup.toml", "fields.*", "weather*", "imagery*", *filter(None, [settings.soil.available_water_raster])]
+        patterns = [
+            "greenup.toml",
+            "fields.*",
+            "weather*",
+            "imagery*",
+            *filter(None, [settings.soil.available_water_raster]),
+        ]
         patterns += [p for source in (settings.fields, settings.weather, settings.imagery) for p in source.files or ()]
         return find_files(self.folder, [re.sub(r"\.shp$", ".*", pattern) for pattern in patterns], None)
 
@@ -122,7 +145,17 @@ class Project:
             soil = soil.model_copy(update={"available_water_raster": str(self.folder / soil.available_water_raster)})
         today = season.date(weather_day)
         scenes = self.catalogue.of(season, today)
-        return Plan(season, season.name(usual), first_day, weather_day, length, weather.until(today), self._outlooks.of(season), scenes, soil)
+        return Plan(
+            season,
+            season.name(usual),
+            first_day,
+            weather_day,
+            length,
+            weather.until(today),
+            self._outlooks.of(season),
+            scenes,
+            soil,
+        )
 
     def measured(self, most_pixels: int, labelled_only: bool = True) -> Iterator[tuple[Field, Sample]]:
         """The harvested seasons that have yields, each with a sample of pixels: `most_pixels` in all, if it can."""

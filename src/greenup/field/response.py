@@ -15,7 +15,9 @@ def fao_response(crop: Crop) -> np.ndarray:
     return np.concatenate([ky, ky * crop.ky]).astype(np.float32)
 
 
-def fitted_response(prior: np.ndarray, stress: np.ndarray, relative: np.ndarray, years: int) -> tuple[np.ndarray, float]:
+def fitted_response(
+    prior: np.ndarray, stress: np.ndarray, relative: np.ndarray, years: int
+) -> tuple[np.ndarray, float]:
     """The weights, and the usual exponent of other loss, from seasons' mean stress and relative yield.
 
     Under fewer than LEAST_YEARS, water cannot be told from other causes, and the weights stay at the prior.

@@ -52,7 +52,9 @@ class Sample:
     @property
     def lead_days(self) -> int:
         """Days to harvest. Imagery that is long out of date counts as an earlier day."""
-        return self.length - min(self.today, self.scene_days.max(initial=self.today if self.blind else -999) + _STALE_DAYS)
+        return self.length - min(
+            self.today, self.scene_days.max(initial=self.today if self.blind else -999) + _STALE_DAYS
+        )
 
     def remember(self, key: Hashable, compute: Callable[[], Value]) -> Value:
         """Keep a result that depends on no fitted value, for the next fold."""
@@ -78,10 +80,16 @@ class Sample:
         return self if known.all() else self.remember("labelled", lambda: self.take(np.flatnonzero(known)))
 
     def without_imagery(self) -> "Sample":
-        return self.remember("blind", lambda: replace(self.seen_until(-1), edge_m=np.zeros_like(self.edge_m), blind=True))
+        return self.remember(
+            "blind", lambda: replace(self.seen_until(-1), edge_m=np.zeros_like(self.edge_m), blind=True)
+        )
 
     def thinned(self, most: int) -> "Sample":
-        return self if len(self) <= most else self.remember(("thinned", most), lambda: self.take(spread_out(len(self), most)))
+        return (
+            self
+            if len(self) <= most
+            else self.remember(("thinned", most), lambda: self.take(spread_out(len(self), most)))
+        )
 
     def on(self, day: int, usual_days: int | None) -> "Sample":
         """The same pixels as known on an earlier day, when the date of harvest was not."""
@@ -89,8 +97,14 @@ class Sample:
             return self
         season = self.season.known_on(self.season.date(day))
         length = season.length(usual_days)
-        return replace(self.seen_until(min(day, length)), season=season, length=length, today=min(day, length),
-                       weather=self.weather.until(season.date(day)), outlook=NO_RECORD)
+        return replace(
+            self.seen_until(min(day, length)),
+            season=season,
+            length=length,
+            today=min(day, length),
+            weather=self.weather.until(season.date(day)),
+            outlook=NO_RECORD,
+        )
 
     def before_harvest(self, lead_days: int, usual_days: int) -> "Sample":
         day = max(self.length - lead_days, 1)
@@ -107,7 +121,9 @@ class Sample:
     def seen_until(self, day: int) -> "Sample":
         """Only the imagery is cut."""
         count = int(np.searchsorted(self.scene_days, day, "right"))
-        return replace(self, scene_days=self.scene_days[:count], image=self.image[:count], field_ndvi=self.field_ndvi[:count])
+        return replace(
+            self, scene_days=self.scene_days[:count], image=self.image[:count], field_ndvi=self.field_ndvi[:count]
+        )
 
 
 def spread_out(total: int, most: int) -> np.ndarray:

@@ -52,7 +52,10 @@ class Scenario(Section):
         for date, depth_mm in self.irrigation_mm.items():
             changed[days == season.day(date), :, IRRIGATION] += depth_mm
         if self.warmer_c:
-            place = {"latitude_deg": season.centre[1], "day_of_year": days[during, None] + season.sowing.timetuple().tm_yday}
+            place = {
+                "latitude_deg": season.centre[1],
+                "day_of_year": days[during, None] + season.sowing.timetuple().tm_yday,
+            }
             tmin, tmax = weather[during, :, TMIN], weather[during, :, TMAX]
             before, after = (reference_et_mm(tmin + rise, tmax + rise, **place) + 0.01 for rise in (0, self.warmer_c))
             changed[during, :, ET0] *= after / before
@@ -101,7 +104,9 @@ def what_if(
     """A row per scenario and season, with the whole season's yield and water and their change from the baseline."""
     trained, changes = FieldModel.load(model), read_scenarios(scenarios, Scenario, _MOST_SCENARIOS)
     if trained.card.model != "hybrid":
-        raise InputError(f"What-if needs the water balance of `hybrid`, and this model is `{trained.card.model}`. Train a hybrid.")
+        raise InputError(
+            f"What-if needs the water balance of `hybrid`, and this model is `{trained.card.model}`. Train a hybrid."
+        )
     with staged(out, "field what-if run") as folder:
         source = Project(project, as_date(as_of))
         seasons = [s for s in source.seasons if s.harvest is None] if source.as_of else []
@@ -109,10 +114,14 @@ def what_if(
             trained.check_crop(season)
         plans = [source.plan(season, trained.usual_days) for season in seasons]
         for name, change in changes.items():
-            spans = [(date, date) for date in change.irrigation_mm] + [(change.start or dt.date.min, change.end or dt.date.max)]
+            spans = [(date, date) for date in change.irrigation_mm] + [
+                (change.start or dt.date.min, change.end or dt.date.max)
+            ]
             for start, end in spans:
                 if start > end or not any(start <= p.season.date(p.length) and end >= p.season.sowing for p in plans):
-                    raise InputError(f"Scenario '{name}': {start if start > dt.date.min else end} is in no season, or after its end. Correct the date.")
+                    raise InputError(
+                        f"Scenario '{name}': {start if start > dt.date.min else end} is in no season, or after its end. Correct the date."
+                    )
         results = parallel.mapped(partial(_season, trained, changes), plans)
         rows = pd.concat(progress.track(results, "Running scenarios", len(plans)), ignore_index=True)
         if out is not None:

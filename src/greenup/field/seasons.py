@@ -67,13 +67,19 @@ def _means(model: FieldModel | None, sample: Sample, bands: dict[str, np.ndarray
     """The field's values. Its pixels err together, so its interval is calibrated on whole fields."""
     row = {name: float(values.mean(dtype=float)) for name, values in bands.items()}
     if model:
-        whole = yield_columns(model, sample, row["yield_t_ha"] / model.card.facts.of(sample).potential_t_ha, spread, True)
+        whole = yield_columns(
+            model, sample, row["yield_t_ha"] / model.card.facts.of(sample).potential_t_ha, spread, True
+        )
         row |= {name: float(whole[name]) for name in ("yield_lower_t_ha", "yield_upper_t_ha")}
     return row
 
 
 def _series(
-    model: FieldModel | None, predict: Callable[[Sample, bool], Prediction], few: Sample, last: Row, daily: dict[str, np.ndarray]
+    model: FieldModel | None,
+    predict: Callable[[Sample, bool], Prediction],
+    few: Sample,
+    last: Row,
+    daily: dict[str, np.ndarray],
 ) -> list[Row]:
     """Water over each step, and the forecast as it stood at the step's end, from a sample of the pixels."""
     rows, usual_days = [], model.card.facts.of(few).usual_days if model else few.length
@@ -88,7 +94,9 @@ def _series(
             row |= {name: known[name] for name in last if name.startswith("yield") or name == "water_loss"}
             for name, values in daily.items():
                 step = values[start:end]
-                row[name] = float(step.sum() if name in ("eta_mm", "etx_mm") else step[-1] if name == "depletion_mm" else step.mean())
+                row[name] = float(
+                    step.sum() if name in ("eta_mm", "etx_mm") else step[-1] if name == "depletion_mm" else step.mean()
+                )
             rows.append(row)
     return rows
 
@@ -128,10 +136,16 @@ def season_result(model: FieldModel | None, plan: Plan) -> Result:
     flags += model.outside_training(sample) if model else []
     names = {"field": season.field, "season": plan.name, "year": sample.year}
     row = names | {"crop": season.crop, "sowing": str(season.sowing), "harvest": str(season.date(plan.length))}
-    row |= {"as_of": str(season.date(plan.today)), "days_to_harvest": plan.length - plan.today, "area_ha": season.area_ha} | means
+    row |= {
+        "as_of": str(season.date(plan.today)),
+        "days_to_harvest": plan.length - plan.today,
+        "area_ha": season.area_ha,
+    } | means
     if model:
         row |= {f"production{end}_t": means[f"yield{end}_t_ha"] * season.area_ha for end in ("", "_lower", "_upper")}
         row["future_weather"] = prediction.future
     row |= {"clear_scenes": field.clear_scenes, "flags": "; ".join(flags)}
     series = [names | step for step in _series(model, predict, Sample.joined(few), means, daily)]
-    return Result(field.pixels.grid, {name: field.pixels.as_map(values) for name, values in bands.items()}, row, series, notes)
+    return Result(
+        field.pixels.grid, {name: field.pixels.as_map(values) for name, values in bands.items()}, row, series, notes
+    )

@@ -51,7 +51,9 @@ def _conditions(sample: Sample, day: int) -> dict[str, float]:
     if len(weather) < 30 or not len(ndvi):
         return {}
     means = weather.mean(0)
-    return dict(zip(_MARGINS, map(float, (means[RAIN], means[ET0], (means[TMIN] + means[TMAX]) / 2, ndvi.max())), strict=True))
+    return dict(
+        zip(_MARGINS, map(float, (means[RAIN], means[ET0], (means[TMIN] + means[TMAX]) / 2, ndvi.max())), strict=True)
+    )
 
 
 def _ranges(samples: list[Sample], crop: str, earlier: Card | None) -> list[dict[str, tuple[float, float]]]:
@@ -115,17 +117,27 @@ class FieldModel:
         if held_out == "nothing":
             said.append("The model was trained on one field, so its intervals are not validated.")
         if held_out == "fields":
-            said.append(f"Training held fewer than {LEAST_YEARS} years. The intervals were checked on unseen fields, not on unseen years, where errors may be larger.")
+            said.append(
+                f"Training held fewer than {LEAST_YEARS} years. The intervals were checked on unseen fields, not on unseen years, where errors may be larger."
+            )
         for name, crop in card.facts.crops.items():
             if card.model == "hybrid" and len(crop.years) < LEAST_YEARS:
-                said.append(f"For {name}, so few years cannot tell water from other causes: the split of the loss rests on FAO's Ky.")
+                said.append(
+                    f"For {name}, so few years cannot tell water from other causes: the split of the loss rests on FAO's Ky."
+                )
         if card.model == "pi-rnn":
-            said.append("PI-RNN's ETa, Ky and water loss are latent quantities that fit the yield. Do not irrigate by them.")
+            said.append(
+                "PI-RNN's ETa, Ky and water loss are latent quantities that fit the yield. Do not irrigate by them."
+            )
         bases: dict[str, list[str]] = {}
         for name, crop in card.facts.crops.items():
-            basis = "the moisture of the training maps" if crop.moisture_pct is None else f"{crop.moisture_pct:g}% moisture"
+            basis = (
+                "the moisture of the training maps" if crop.moisture_pct is None else f"{crop.moisture_pct:g}% moisture"
+            )
             bases.setdefault(basis, []).append(f"{crop.potential_t_ha:.1f} t/ha for {name}")
-        return said + [f"Yields are at {basis}. Loss is against a potential of {' and '.join(p)}." for basis, p in bases.items()]
+        return said + [
+            f"Yields are at {basis}. Loss is against a potential of {' and '.join(p)}." for basis, p in bases.items()
+        ]
 
 
 @dataclass(frozen=True)
@@ -159,7 +171,9 @@ class Recipe:
         earlier = self.start.card if self.start else None
         names = list(earlier.facts.crops) if earlier else sorted({sample.season.crop for sample in samples})
         crops = {name: self._crop_facts(name, [s for s in samples if s.season.crop == name]) for name in names}
-        facts = Facts(crops=crops, network=earlier.facts.network if earlier else self.settings.network, inputs=self.inputs)
+        facts = Facts(
+            crops=crops, network=earlier.facts.network if earlier else self.settings.network, inputs=self.inputs
+        )
         card = Card(
             model=self.model,
             seed=self.seed,
@@ -201,7 +215,9 @@ class Recipe:
         update = {
             "intervals": Intervals(pixel=pixel.tolist(), field=field.tolist(), held_out=held_out),
             "ranges": {crop: _ranges(samples, crop, earlier) for crop in model.card.facts.crops},
-            "rmse_t_ha": None if held_out == "nothing" else float(np.sqrt(np.mean(np.concatenate(leads[0]) ** 2)) * potential),
+            "rmse_t_ha": None
+            if held_out == "nothing"
+            else float(np.sqrt(np.mean(np.concatenate(leads[0]) ** 2)) * potential),
         }
         return FieldModel(model.card.model_copy(update=update), model.weights)
 

@@ -50,7 +50,9 @@ def _check_radiation(frame: pd.DataFrame, latitude: float, where: str) -> None:
     share = (frame.radiation_mj_m2 / top)[top > 10].dropna()
     if (share > 1.05).sum() > 0.02 * len(share):
         day = share.idxmax()
-        raise InputError(f"{where}: radiation on {day:%Y-%m-%d} exceeds the sun's. Check the latitude and the unit. {remedy}")
+        raise InputError(
+            f"{where}: radiation on {day:%Y-%m-%d} exceeds the sun's. Check the latitude and the unit. {remedy}"
+        )
     if len(share) >= 20 and share.max() < 0.3:
         raise InputError(f"{where}: radiation never reaches a third of the sun's. It may be in kWh. {remedy}")
 
@@ -63,7 +65,11 @@ def _record(frame: pd.DataFrame, latitude: float, elevation_m: float | None, whe
     frame["irrigation_mm"] = frame.irrigation_mm.fillna(0)
     needed = frame.et0_mm.isna() & frame.tmin_c.notna()
     if needed.any():
-        lacking = {"radiation": ["radiation_mj_m2"], "humidity": ["rh_mean_pct", "dew_point_c"], "wind": ["wind_2m_m_s"]}
+        lacking = {
+            "radiation": ["radiation_mj_m2"],
+            "humidity": ["rh_mean_pct", "dew_point_c"],
+            "wind": ["wind_2m_m_s"],
+        }
         counts = {name: frame.loc[needed, columns].isna().all(axis=1).sum() for name, columns in lacking.items()}
         estimates = "".join(f"; {name} estimated on {count}" for name, count in counts.items() if count)
         sea_level = "; sea level assumed" * (elevation_m is None)
@@ -87,13 +93,17 @@ def _record(frame: pd.DataFrame, latitude: float, elevation_m: float | None, whe
 class Stations:
     """Weather by place. A field's own rows come first, then the nearest place's, then those for everywhere."""
 
-    def __init__(self, paths: list[Path], seasons: list[Season], options: Weather, until: dt.date | None, notes: Notes) -> None:
+    def __init__(
+        self, paths: list[Path], seasons: list[Season], options: Weather, until: dt.date | None, notes: Notes
+    ) -> None:
         self.where = str(paths[0]) if paths else ""
         self._frames: dict[Place, pd.DataFrame] = {}
         self._elevation_m, self._notes = None, notes
         if paths:
             frames, self._elevation_m = read_weather(paths, np.array([s.centre for s in seasons]), options, notes)
-            self._frames = {place: frame.loc[: pd.Timestamp(until)] if until else frame for place, frame in frames.items()}
+            self._frames = {
+                place: frame.loc[: pd.Timestamp(until)] if until else frame for place, frame in frames.items()
+            }
         fields = {season.field for season in seasons}
         for name in (place for place in self._frames if isinstance(place, str) and place not in fields):
             if None in self._frames:  # its rows would be passed over in silence
@@ -103,7 +113,9 @@ class Stations:
         self._records: dict[tuple[object, ...], Record] = {}
 
     @classmethod
-    def observed(cls, project: Path, seasons: list[Season], options: Weather, until: dt.date | None, notes: Notes) -> "Stations":
+    def observed(
+        cls, project: Path, seasons: list[Season], options: Weather, until: dt.date | None, notes: Notes
+    ) -> "Stations":
         paths = find_files(project, options.files or ["weather.*", "weather"], SUFFIXES)
         if not paths:
             raise InputError(f"{project}: has no weather.csv. Add one, or run `greenup field fetch`.")
@@ -115,7 +127,9 @@ class Stations:
         east, north = np.array(self._points).T
         km = GEOD.inv(east, north, *(np.full(len(east), degrees) for degrees in season.centre))[2] / 1000
         if not km.min() <= MAX_STATION_KM:
-            raise InputError(f"{self.where}: its nearest place is {km.min():.0f} km from {season}. Add weather for that field.")
+            raise InputError(
+                f"{self.where}: its nearest place is {km.min():.0f} km from {season}. Add weather for that field."
+            )
         return self._points[km.argmin()]
 
     def of(self, season: Season) -> Record:
@@ -146,7 +160,9 @@ def covered_days(record: Record, season: Season, last_day: int, where: str, note
         cold = np.nanmean(values[begins - 1 : begins + 6, [TMIN, TMAX]]) < _DORMANT_BELOW_C
         if begins > 1 and season.date(begins).month in months and cold:
             first = begins
-            notes.add(where, f"begins on {season.date(first)}, in the dormancy of {season.crop}: the balance starts there")
+            notes.add(
+                where, f"begins on {season.date(first)}, in the dormancy of {season.crop}: the balance starts there"
+            )
     if known.any() and season.harvest is None and (lag := int(known[::-1].argmax())) <= MAX_LAG_DAYS:
         last -= lag
     if len(holes := np.flatnonzero(~known[first - 1 : last]) + first):

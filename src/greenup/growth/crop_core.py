@@ -69,7 +69,9 @@ def _capture(p: Weights, effects: Array, x: dict[str, Array], pace: Array, growt
     return jax.lax.scan(step, jnp.exp(p["seedling"] + effects[:, 1]), (speed, x["density"], x["leaf_pruned"]))[1]
 
 
-def _fruit(p: Weights, effects: Array, x: dict[str, Array], pace: Array, supply: Array, stage: Array, horizon: Array) -> tuple[Array, ...]:
+def _fruit(
+    p: Weights, effects: Array, x: dict[str, Array], pace: Array, supply: Array, stage: Array, horizon: Array
+) -> tuple[Array, ...]:
     """Number and mass picked each day, and on the plant. Set falls as the load outgrows the supply, which makes flushes."""
     ripening_days = jnp.exp(p["ripening"] + effects[:, 3]) * horizon
     advance = jnp.minimum(COHORTS * pace / ripening_days, 1)
@@ -103,14 +105,29 @@ def grow(p: Weights, effects: Array, x: dict[str, Array], layout: Layout, fruiti
     growth, size = growth * jnp.exp(luck[..., 0]), luck[..., 1:]
     stage = jax.lax.associative_scan(jnp.add, pace) / horizon * jnp.exp(effects[:, 0])
     supply = growth * _capture(p, effects, x, pace, growth, horizon) / x["density"]
-    timing, feeding, crowding = jnp.log(pace)[..., None], jnp.log(supply + 1e-6)[..., None], jnp.log(x["density"])[..., None]
+    timing, feeding, crowding = (
+        jnp.log(pace)[..., None],
+        jnp.log(supply + 1e-6)[..., None],
+        jnp.log(x["density"])[..., None],
+    )
     if fruiting:
-        picked_n, picked_g, held_n, held_g = (jnp.log(v + 1e-6)[..., None] for v in _fruit(p, effects, x, pace, supply, stage, horizon))
+        picked_n, picked_g, held_n, held_g = (
+            jnp.log(v + 1e-6)[..., None] for v in _fruit(p, effects, x, pace, supply, stage, horizon)
+        )
         timing = jnp.where(layout.harvested, picked_n, jnp.where(layout.on_plant, held_n, timing))
         feeding = jnp.where(layout.harvested, picked_g, jnp.where(layout.on_plant, held_g, feeding))
     fed = jax.nn.sigmoid(p["fed"])
-    response = p["crowding"] * crowding + p["warmth"] * x["temperature_c"][..., None] + p["wilting"] * x["vpd_kpa"][..., None]
-    level = jnp.exp(_curve(p["gain"], stage) + fed * feeding + (1 - fed) * timing + response + size + fed * crowding * layout.per_area * layout.harvested)
+    response = (
+        p["crowding"] * crowding + p["warmth"] * x["temperature_c"][..., None] + p["wilting"] * x["vpd_kpa"][..., None]
+    )
+    level = jnp.exp(
+        _curve(p["gain"], stage)
+        + fed * feeding
+        + (1 - fed) * timing
+        + response
+        + size
+        + fed * crowding * layout.per_area * layout.harvested
+    )
     gain = level / horizon * (1 - x["topped"][..., None] * layout.shoot_tip)
     kept = jnp.exp(-jnp.exp(_curve(p["loss"], stage)) * layout.may_fall * (pace / horizon)[..., None])
     kept *= 1 - x["leaf_pruned"][..., None] * layout.leafy

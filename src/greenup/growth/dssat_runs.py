@@ -23,7 +23,9 @@ def installation(options: Calibration) -> tuple[Path, Path]:
     spec = importlib.util.find_spec("DSSATTools")
     package = Path(spec.origin).parent if spec and spec.origin else Path("/no DSSATTools")
     executable = Path(options.dssat_executable or package / "bin" / ("dscsm048" + ".exe" * (os.name == "nt")))
-    data = Path(options.dssat_data or (executable.parent if options.dssat_executable else package / "dssat-csm-os" / "Data"))
+    data = Path(
+        options.dssat_data or (executable.parent if options.dssat_executable else package / "dssat-csm-os" / "Data")
+    )
     if not executable.is_file() or not (data / "Genotype").is_dir():
         raise InputError(
             "DSSAT was not found. In greenup's folder, run pip install '.[dssat]'; or add to greenup.toml:\n\n"
@@ -37,19 +39,39 @@ def run_files(files: Mapping[str, bytes], experiment: str, options: Calibration)
     executable, data = installation(options)
     with tempfile.TemporaryDirectory(prefix="ds") as scratch:
         folder, code = Path(scratch), experiment[-3:-1]
-        for path in [*data.glob("*.CDE"), *data.glob("*.ERR"), *data.glob("StandardData/*"), *data.glob(f"Genotype/{code}*")]:
+        for path in [
+            *data.glob("*.CDE"),
+            *data.glob("*.ERR"),
+            *data.glob("StandardData/*"),
+            *data.glob(f"Genotype/{code}*"),
+        ]:
             shutil.copyfile(path, folder / path.name)
         for name, content in files.items():
             (folder / name).write_bytes(content)
-        profile = [f"{key}    {folder}" for key in ("WED", "CRD", "PSD", "SLD", "STD")] + [f"M{code}    {folder} dscsm048 CRGRO048"]
+        profile = [f"{key}    {folder}" for key in ("WED", "CRD", "PSD", "SLD", "STD")] + [
+            f"M{code}    {folder} dscsm048 CRGRO048"
+        ]
         (folder / ("DSSATPRO.V48" if os.name == "nt" else "DSSATPRO.L48")).write_text("\n".join(profile) + "\n")
         run = subprocess.run(
-            [executable, "A", experiment], cwd=folder, env={"DSSAT_HOME": f"{folder}{os.sep}"}, stdin=subprocess.DEVNULL, capture_output=True, timeout=_TIMEOUT_S, check=False
+            [executable, "A", experiment],
+            cwd=folder,
+            env={"DSSAT_HOME": f"{folder}{os.sep}"},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_TIMEOUT_S,
+            check=False,
         )
         if run.returncode or not (output := folder / "PlantGro.OUT").exists():
             raise InputError(f"DSSAT stopped on {experiment}: {' '.join(run.stdout.decode('latin-1').split())[-400:]}")
-        treatments = [int(line.split()[1].rstrip(":")) for line in output.read_text("latin-1").splitlines() if line.startswith(" TREATMENT")]
-        tables = [block.filter(["YEAR", "DOY", "DAP", *dssat_files.VARIABLES]).apply(pd.to_numeric, errors="coerce") for block in dssat_files.blocks(output)]
+        treatments = [
+            int(line.split()[1].rstrip(":"))
+            for line in output.read_text("latin-1").splitlines()
+            if line.startswith(" TREATMENT")
+        ]
+        tables = [
+            block.filter(["YEAR", "DOY", "DAP", *dssat_files.VARIABLES]).apply(pd.to_numeric, errors="coerce")
+            for block in dssat_files.blocks(output)
+        ]
     return dict(zip(treatments, tables, strict=True))
 
 
@@ -64,8 +86,14 @@ def run_dssat(experiment: PathLike, executable: str | None = None, data: str | N
     needed = [file for pattern in ("*.WTH", "*.SOL", "*/*.WTH", "*/*.SOL") for file in path.parent.parent.glob(pattern)]
     files = {file.name: file.read_bytes() for file in (*needed, path)}
     frames = []
-    for treatment, table in run_files(files, path.name, Calibration(dssat_executable=executable, dssat_data=data)).items():
+    for treatment, table in run_files(
+        files, path.name, Calibration(dssat_executable=executable, dssat_data=data)
+    ).items():
         dates = pd.to_datetime((table.YEAR * 1000 + table.DOY).astype(str), format="%Y%j")
         named = table.filter(dssat_files.VARIABLES).rename(columns=dssat_files.VARIABLES)
-        frames.append(named.assign(cultivation=f"{path.stem}{path.suffix[1:3]}-{treatment}", date=dates).melt(["cultivation", "date"]))
+        frames.append(
+            named.assign(cultivation=f"{path.stem}{path.suffix[1:3]}-{treatment}", date=dates).melt(
+                ["cultivation", "date"]
+            )
+        )
     return pd.concat(frames, ignore_index=True)

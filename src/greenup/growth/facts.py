@@ -32,9 +32,13 @@ def facts_of(cultivations: list[Cultivation], settings: Settings, earlier: Facts
     cultivars = sorted({c.planting.cultivar for c in cultivations} - {""})
     if earlier:
         if new := tops.keys() - earlier.tops.keys():
-            raise InputError(f"--from: the model has no {', '.join(sorted(new))}. Leave those measurements out, or train afresh.")
+            raise InputError(
+                f"--from: the model has no {', '.join(sorted(new))}. Leave those measurements out, or train afresh."
+            )
         return earlier.model_copy(update={"cultivars": list(dict.fromkeys([*earlier.cultivars, *cultivars]))})
-    extras = sorted({name for c in cultivations for name, v in c.hourly.items() if name not in CHANNELS and np.isfinite(v).any()})
+    extras = sorted(
+        {name for c in cultivations for name, v in c.hourly.items() if name not in CHANNELS and np.isfinite(v).any()}
+    )
     facts = Facts(
         crop=max(c.planting.crop for c in cultivations),
         tops=dict(sorted(tops.items())),

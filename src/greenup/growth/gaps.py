@@ -59,9 +59,14 @@ def filled(frame: pd.DataFrame, first: dt.date, days: int, where: str, notes: No
             if np.isnan(own).any() and name != "density_per_m2":
                 notes.add(where, f"no {name} from {span}: the model's usual value stands in")
             elif name in NEEDED or (hours > 48 and name != "density_per_m2"):
-                notes.add(where, f"filled {hours} hours of {name}{', some from nearby days' * bool(borrowed)} (longest gap: {span})")
+                notes.add(
+                    where,
+                    f"filled {hours} hours of {name}{', some from nearby days' * bool(borrowed)} (longest gap: {span})",
+                )
         if name in NEEDED and len(left := _gaps(np.isnan(own))):
             span = " to ".join(str(first + dt.timedelta(int(hour // 24))) for hour in left[0] - [0, 1])
-            raise InputError(f"{where}: has no {name} from {span}. Only gaps of up to {MAX_GAP_DAYS} days are filled. Add that climate.")
+            raise InputError(
+                f"{where}: has no {name} from {span}. Only gaps of up to {MAX_GAP_DAYS} days are filled. Add that climate."
+            )
         result[name] = own
     return result

@@ -19,7 +19,9 @@ def in_units_of(target: Variable, source: Variable, density_per_m2: np.ndarray) 
     return source.size / target.size * (density_per_m2**power if power else 1)
 
 
-def find_sums(cultivations: list[Cultivation], variables: list[Variable], declared: Mapping[str, list[str]]) -> dict[str, list[str]]:
+def find_sums(
+    cultivations: list[Cultivation], variables: list[Variable], declared: Mapping[str, list[str]]
+) -> dict[str, list[str]]:
     """The weights that are sums of others. A shoot counts as one unless the measurements show a part to be missing."""
     weights = {(v.organ, v.quantity): v for v in variables if v.is_weight}
     known = {organ for organ, _ in weights}
@@ -32,9 +34,16 @@ def find_sums(cultivations: list[Cultivation], variables: list[Variable], declar
             continue
         parts, totals = [weights[part, quantity] for part in wanted], np.zeros(2)
         for c in cultivations:
-            table = c.measured.pivot(index="day", columns="variable", values="value").reindex(columns=[v.name for v in (whole, *parts)]).dropna()
+            table = (
+                c.measured.pivot(index="day", columns="variable", values="value")
+                .reindex(columns=[v.name for v in (whole, *parts)])
+                .dropna()
+            )
             density = c.daily["density_per_m2"][table.index]
-            totals += table[whole.name].sum(), sum((table[p.name] * in_units_of(whole, p, density)).sum(skipna=False) for p in parts)
+            totals += (
+                table[whole.name].sum(),
+                sum((table[p.name] * in_units_of(whole, p, density)).sum(skipna=False) for p in parts),
+            )
         if np.isfinite(totals).all() and (organ in declared or totals[1] >= 0.85 * totals[0]):
             sums[whole.name] = [part.name for part in parts]
     return dict(sorted(sums.items(), key=lambda item: any(part in sums for part in item[1])))

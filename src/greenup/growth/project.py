@@ -42,7 +42,9 @@ class Logs:
         if patterns != ["plan"] and self._options.columns:
             check_declared(tables, None)
         if self._options.transmission and patterns != ["plan"] and "outside_radiation_w_m2" not in self.light_forms:
-            raise InputError('greenup.toml: transmission applies to radiation measured outside. Name that column:\n\n[climate.columns]\noutside_radiation_w_m2 = { column = "...", unit = "W/m2" }')
+            raise InputError(
+                'greenup.toml: transmission applies to radiation measured outside. Name that column:\n\n[climate.columns]\noutside_radiation_w_m2 = { column = "...", unit = "W/m2" }'
+            )
 
     def _add(self, table: Table, owner: str | None, names: dict[str, str]) -> None:
         log = climate.read_log(table, self._options, self._project.notes)
@@ -63,14 +65,28 @@ class Logs:
             return None
         where = parts[0][0] + " and others" * (len(parts) > 1)
         if None in self._own:
-            self._project.notes.add(self._own[None][0][0], "names no cultivation, so it " + ("holds for all" if len(self._own) == 1 else "is not used"))
-        first, last = pd.Timestamp(planting.date) - pd.Timedelta(days=gaps.MAX_GAP_DAYS), pd.Timestamp(until or planting.date + dt.timedelta(MAX_DAYS))
+            self._project.notes.add(
+                self._own[None][0][0],
+                "names no cultivation, so it " + ("holds for all" if len(self._own) == 1 else "is not used"),
+            )
+        first, last = (
+            pd.Timestamp(planting.date) - pd.Timedelta(days=gaps.MAX_GAP_DAYS),
+            pd.Timestamp(until or planting.date + dt.timedelta(MAX_DAYS)),
+        )
         logs = [log[(log.index >= first) & (log.index < last + pd.Timedelta(days=1))] for _, log in parts]
-        for name, forms in (("temperature_c", {"temperature_c", "tmin_c"}), ("light", {"radiation_w_m2", "radiation_mj_m2"})):
+        for name, forms in (
+            ("temperature_c", {"temperature_c", "tmin_c"}),
+            ("light", {"radiation_w_m2", "radiation_mj_m2"}),
+        ):
             if not any(forms & set(log) for log in logs):
-                known = ", ".join(f"'{header}'" for header in dict.fromkeys(h for file, _ in parts for h in self._headers[file][:30] if h))
+                known = ", ".join(
+                    f"'{header}'"
+                    for header in dict.fromkeys(h for file, _ in parts for h in self._headers[file][:30] if h)
+                )
                 lines = _LIGHT_LINES if name == "light" else 'temperature_c = { column = "...", unit = "C" }'
-                raise InputError(f"{where}: no column for {name} among {known}. Add to greenup.toml:\n\n[climate.columns]\n{lines}")
+                raise InputError(
+                    f"{where}: no column for {name} among {known}. Add to greenup.toml:\n\n[climate.columns]\n{lines}"
+                )
         return climate.hourly_climate(logs, planting.latitude, self._options, where), where
 
 
@@ -98,7 +114,9 @@ class Project:
         rows = rows[rows.day <= (self.as_of - planting.date).days] if self.as_of else rows
         found = self.climate.of(planting, self.as_of)
         if not found and (rows.day > 0).any():
-            raise InputError(f"{self.folder}: has no climate for '{planting.name}'. Add climate/{file_name(planting.name)}.csv.")
+            raise InputError(
+                f"{self.folder}: has no climate for '{planting.name}'. Add climate/{file_name(planting.name)}.csv."
+            )
         frame, where = found or (climate.hourly_climate([], None, self.settings.climate, ""), "")
         ends = [frame[name].last_valid_index() for name in gaps.NEEDED]
         days = 0 if None in ends else max((min(ends).date() - planting.date).days + 1, 0)
@@ -106,7 +124,9 @@ class Project:
             days = min(days, (planting.end - planting.date).days + 1)
         days = max(days, int(rows.day.max()) + 1 if (rows.day > 0).any() else 0)
         if not days and not self.as_of and found:
-            raise InputError(f"{where}: has no climate after the planting of '{planting.name}' on {planting.date}. Correct the date, or add it.")
+            raise InputError(
+                f"{where}: has no climate after the planting of '{planting.name}' on {planting.date}. Correct the date, or add it."
+            )
         hourly = gaps.filled(frame, planting.date, days, where, self.notes)
         events = self._events[self._events.cultivation == planting.name]
         return self._recorded.setdefault(planting.name, Cultivation(replace(planting, end=None), hourly, rows, events))
@@ -115,9 +135,13 @@ class Project:
         """The cultivations with measurements after planting, each up to its last."""
         names = set(self._measured.cultivation[self._measured.day > 0])
         if not names:
-            raise InputError(f"{self.folder}: has no measurements after planting. Add measurements.csv; `greenup init growth` shows its form.")
+            raise InputError(
+                f"{self.folder}: has no measurements after planting. Add measurements.csv; `greenup init growth` shows its form."
+            )
         crops = sorted({self.plantings[name].crop for name in names} - {""})
         if len(crops) > 1:
-            raise InputError(f"{self.folder}: has measurements of {' and '.join(crops[:5])}. A model is of one crop: give each its own project.")
+            raise InputError(
+                f"{self.folder}: has measurements of {' and '.join(crops[:5])}. A model is of one crop: give each its own project."
+            )
         found = [self.recorded(planting) for name, planting in self.plantings.items() if name in names]
         return [cultivation.first(cultivation.measured.day.max() + 1) for cultivation in found]

@@ -15,7 +15,11 @@ def raw_drivers(cultivation: Cultivation, facts: Facts) -> dict[str, np.ndarray]
     drivers = {name: facts.driver(cultivation, name) for name in (*CLIMATE, *facts.extra_drivers)}
     every = np.arange(cultivation.days)
     topping = cultivation.on_event("topping")[0].min(initial=10_000)
-    drivers |= {"topped": every >= topping, "setting": every < topping + 7, "stems": np.ones(len(every))}  # open flowers still set
+    drivers |= {
+        "topped": every >= topping,
+        "setting": every < topping + 7,
+        "stems": np.ones(len(every)),
+    }  # open flowers still set
     for name in ("leaf", "fruit"):
         drivers[f"{name}_pruned"] = np.zeros(len(every))
         days, percent = cultivation.on_event(f"{name}_pruning")
@@ -33,7 +37,9 @@ def relative(raw: dict[str, Array], facts: Facts) -> dict[str, Array]:
 
     def log_warmth(temperature_c: Array) -> Array:
         """Degree days, rounded off at their base."""
-        above = xp.minimum(temperature_c, _NO_FASTER_ABOVE_C) - min(facts.base_temperature_c, usual["temperature_c"] - 8)
+        above = xp.minimum(temperature_c, _NO_FASTER_ABOVE_C) - min(
+            facts.base_temperature_c, usual["temperature_c"] - 8
+        )
         return xp.log((above + xp.sqrt(above**2 + 4)) / 2)
 
     def log_co2(ppm: Array) -> Array:

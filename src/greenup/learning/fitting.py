@@ -35,7 +35,9 @@ def padded(values: np.ndarray, *shape: int) -> np.ndarray:
 
 def part(weights: Weights, prefix: str) -> Weights:
     """The weights whose names begin with `prefix/`, without it."""
-    return {name.removeprefix(f"{prefix}/"): values for name, values in weights.items() if name.startswith(f"{prefix}/")}
+    return {
+        name.removeprefix(f"{prefix}/"): values for name, values in weights.items() if name.startswith(f"{prefix}/")
+    }
 
 
 def scaler(values: np.ndarray, least_spread: float = 1e-3) -> tuple[np.ndarray, np.ndarray]:
@@ -48,7 +50,9 @@ def scaler(values: np.ndarray, least_spread: float = 1e-3) -> tuple[np.ndarray, 
 
 
 @partial(jax.jit, static_argnames=("loss", "options"))
-def _descend(loss: Loss, options: Hashable, weights: Weights, data: Any, seed: int, updates: int, rate: float) -> Weights:
+def _descend(
+    loss: Loss, options: Hashable, weights: Weights, data: Any, seed: int, updates: int, rate: float
+) -> Weights:
     optimiser = optax.chain(optax.clip_by_global_norm(10.0), optax.scale_by_adam())
     root = jax.random.key(seed)
 

@@ -54,7 +54,9 @@ class Layers:
         start = jnp.zeros((len(x), units))
         return jax.lax.scan(step, (start, start), self.dense(name, x.swapaxes(0, 1), 4 * units))[1].swapaxes(0, 1)
 
-    def attention(self, name: str, x: Array, source: Array, heads: int, causal: bool, stack: int = 0) -> tuple[Array, Array]:
+    def attention(
+        self, name: str, x: Array, source: Array, heads: int, causal: bool, stack: int = 0
+    ) -> tuple[Array, Array]:
         """Multi-head attention of x over the source, and its weights as ... x head x query x key."""
         width = x.shape[-1]
 
@@ -75,7 +77,9 @@ class Layers:
     def convolution(self, name: str, x: Array, units: int, width: int, stack: int = 0) -> Array:
         """Causal, over the last axis but one."""
         steps, before = x.shape[-2], jnp.pad(x, [*[(0, 0)] * (x.ndim - 2), (width - 1, 0), (0, 0)], "edge")
-        return self.dense(name, jnp.concatenate([before[..., k : k + steps, :] for k in range(width)], -1), units, stack=stack)
+        return self.dense(
+            name, jnp.concatenate([before[..., k : k + steps, :] for k in range(width)], -1), units, stack=stack
+        )
 
 
 def positions(place: Array, width: int) -> Array:

@@ -23,4 +23,7 @@ def interval_scores(measured: pd.Series, lower: pd.Series, upper: pd.Series) -> 
     if lower.isna().any():
         return {"coverage": np.nan, "interval_score": np.nan}
     miss = (lower - measured).clip(lower=0) + (measured - upper).clip(lower=0)
-    return {"coverage": float((miss <= 1e-9).mean()), "interval_score": float((upper - lower + 2 / (1 - LEVEL) * miss).mean())}
+    return {
+        "coverage": float((miss <= 1e-9).mean()),
+        "interval_score": float((upper - lower + 2 / (1 - LEVEL) * miss).mean()),
+    }

@@ -131,7 +131,9 @@ def water_balance(days: Days, soil: Soil, outputs: tuple[str, ...] = OUTPUTS) ->
     start = (
         jnp.broadcast_to((1.0 - soil.initial_surface_water) * soil.total_evaporable_mm, shape),
         jnp.broadcast_to((1.0 - soil.initial_water) * soil.available_water_mm_m * depth, shape),
-        jnp.broadcast_to((1 - soil.initial_deep_water) * soil.available_water_mm_m * (soil.root_limit_m - depth), shape),
+        jnp.broadcast_to(
+            (1 - soil.initial_deep_water) * soil.available_water_mm_m * (soil.root_limit_m - depth), shape
+        ),
         depth,
         jnp.ones(jnp.broadcast_shapes(first.irrigation_mm.shape, first.wetted_fraction.shape, first.rain_mm.shape)),
     )

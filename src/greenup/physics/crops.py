@@ -70,7 +70,9 @@ def development(crop: Crop, day: Array, season_days: float) -> Array:
 def climate_adjustment(wind_2m_m_s: Array, rh_min_pct: Array, height_m: Array) -> Array:
     """What Eq. 62, 70 and 72 add to a coefficient outside a calm, sub-humid climate."""
     xp = namespace(wind_2m_m_s, rh_min_pct, height_m)
-    return (0.04 * (xp.clip(wind_2m_m_s, 1, 6) - 2) - 0.004 * (xp.clip(rh_min_pct, 20, 80) - 45)) * (height_m / 3) ** 0.3
+    return (0.04 * (xp.clip(wind_2m_m_s, 1, 6) - 2) - 0.004 * (xp.clip(rh_min_pct, 20, 80) - 45)) * (
+        height_m / 3
+    ) ** 0.3
 
 
 def yield_loss(ky: Array, eta_mm: Array, etx_mm: Array) -> Array:

@@ -21,7 +21,11 @@ MOST_ROWS, MOST_NOTES = 500, 300
 
 def number(value: float) -> str:
     """Three significant digits, or all that stand before the point."""
-    return "" if pd.isna(value) else f"{value:,.{0 if abs(value) >= 100 or value == 0 else 1 if abs(value) >= 10 else 2 if abs(value) >= 0.1 else 3}f}"
+    return (
+        ""
+        if pd.isna(value)
+        else f"{value:,.{0 if abs(value) >= 100 or value == 0 else 1 if abs(value) >= 10 else 2 if abs(value) >= 0.1 else 3}f}"
+    )
 
 
 def _cell(value: Any) -> tuple[str, float | None]:
@@ -30,7 +34,9 @@ def _cell(value: Any) -> tuple[str, float | None]:
         return "", None
     if isinstance(value, pd.Timestamp):
         return f"{value:%Y-%m-%d}", None
-    return (number(value), value) if isinstance(value, float) else (str(value), value if isinstance(value, int) else None)
+    return (
+        (number(value), value) if isinstance(value, float) else (str(value), value if isinstance(value, int) else None)
+    )
 
 
 class Page:
@@ -59,7 +65,9 @@ class Page:
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Glyph .* missing")
                 figure.savefig(file, format="png", dpi=130, pil_kwargs={"compress_level": 3})
-            pictures.append((figure.get_suptitle() or axes.get_title("left"), base64.b64encode(file.getvalue()).decode()))
+            pictures.append(
+                (figure.get_suptitle() or axes.get_title("left"), base64.b64encode(file.getvalue()).decode())
+            )
         self.blocks.append(("figures", pictures))
 
     def table(self, frame: pd.DataFrame, labels: dict[str, str]) -> None:
@@ -83,6 +91,8 @@ def report(folder: Path, title: str, simulated: bool, credit: str) -> Iterator[P
     page = Page()
     with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
         yield page
-    template = jinja2.Environment(loader=jinja2.PackageLoader("greenup.report", "."), autoescape=True).get_template("page.html")
+    template = jinja2.Environment(loader=jinja2.PackageLoader("greenup.report", "."), autoescape=True).get_template(
+        "page.html"
+    )
     html = template.render(title=title, simulated=simulated, credit=credit, blocks=page.blocks, version=__version__)
     (folder / "report.html").write_text(html, "utf-8")

@@ -39,7 +39,11 @@ def dated(axes: Axes) -> Axes:
 
 def legend(axes: Axes) -> Axes:
     """Labels are passed outright, since Matplotlib would hide a user's name that begins with an underscore."""
-    lines = [line for line in (*axes.lines, *axes.collections, *axes.patches) if not str(line.get_label()).startswith(("_child", "_nolegend", "_collection"))]
+    lines = [
+        line
+        for line in (*axes.lines, *axes.collections, *axes.patches)
+        if not str(line.get_label()).startswith(("_child", "_nolegend", "_collection"))
+    ]
     axes.legend(lines, [str(line.get_label())[:28] for line in lines])
     return axes
 

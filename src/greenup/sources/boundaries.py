@@ -114,7 +114,9 @@ def _outline(shape: shapely.Geometry | None, where: str) -> tuple[shapely.Geomet
             f"{where}: ({west:g}, {south:g}) is not a longitude and a latitude. They may be swapped, or in another"
             " coordinate system than the file states. Export it again."
         )
-    shape = shapely.orient_polygons(shapely.make_valid(shapely.force_2d(shape), method="structure", keep_collapsed=False))
+    shape = shapely.orient_polygons(
+        shapely.make_valid(shapely.force_2d(shape), method="structure", keep_collapsed=False)
+    )
     area_ha, span_km = GEOD.geometry_area_perimeter(shape)[0] / 1e4, GEOD.inv(west, south, east, north)[2] / 1e3
     if not 0 < area_ha <= MAX_FIELD_HA or span_km > MAX_SPAN_KM:
         raise InputError(
@@ -128,7 +130,9 @@ def _check_dates(season: Season, where: str) -> None:
     shortest = 0.45 * sum(season.fao.stage_days)
     for name, end in (("harvest", season.harvest), ("expected_harvest", season.expected_harvest)):
         if end and end <= season.sowing:
-            raise InputError(f"{where}: {name} {end} is not after sowing {season.sowing}. Correct the date or its year.")
+            raise InputError(
+                f"{where}: {name} {end} is not after sowing {season.sowing}. Correct the date or its year."
+            )
         if end and not shortest <= season.day(end) <= MAX_SEASON_DAYS:
             raise InputError(
                 f"{where}: {season.day(end)} days from sowing to {name} is not a season of {season.crop}"
@@ -151,7 +155,9 @@ def _check_repeats(seasons: list[Season], path: Path) -> None:
 def read_seasons(project: Path, settings: Settings, notes: Notes) -> list[Season]:
     paths = find_files(project, settings.fields.files or ["fields.*"], SUFFIXES)
     if len(paths) != 1:
-        raise InputError(f"{project}: needs one fields.geojson, .gpkg or .shp, and has {len(paths)}. See `greenup init`.")
+        raise InputError(
+            f"{project}: needs one fields.geojson, .gpkg or .shp, and has {len(paths)}. See `greenup init`."
+        )
     features = read_features(paths[0], settings.fields.crs, "fields")
     if features.shape[1] == 1:
         raise InputError(f"{paths[0]}: its shapes have no properties. Give each a field, a crop and a sowing date.")
@@ -181,7 +187,9 @@ def read_seasons(project: Path, settings: Settings, notes: Notes) -> list[Season
         dates = (row.sowing, row.harvest, row.expected_harvest)
         soil = (row.available_water_mm_m, row.root_depth_m, row.initial_water_pct)
         place = (outline, outline.centroid.coords[0], area_ha)
-        seasons.append(Season(row.field, row.crop, crops[row.crop], *dates, row.season or "", *place, irrigated in _YES, *soil))
+        seasons.append(
+            Season(row.field, row.crop, crops[row.crop], *dates, row.season or "", *place, irrigated in _YES, *soil)
+        )
         _check_dates(seasons[-1], where)
     _check_repeats(seasons, paths[0])
     return seasons

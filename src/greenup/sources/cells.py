@@ -126,7 +126,9 @@ def times(cells: pd.Series, order: str | None, local: bool = False) -> pd.Series
     """
     present = cells[~is_missing(cells)]
     split = pc.extract_regex(pa.array(present), _CLOCK)
-    day, clock, zone = (pd.Series(pc.struct_field(split, k), dtype=str).fillna("").set_axis(present.index) for k in range(3))
+    day, clock, zone = (
+        pd.Series(pc.struct_field(split, k), dtype=str).fillna("").set_axis(present.index) for k in range(3)
+    )
     day_first = _day_first(day.drop_duplicates(), order)
 
     def each(part: pd.Series, parse: Callable[[str], Any], dtype: str) -> np.ndarray:

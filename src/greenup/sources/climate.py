@@ -44,12 +44,18 @@ def read_log(table: Table, options: Climate, notes: Notes) -> pd.DataFrame:
     stamps, frame = table.times(), table.quantities(QUANTITIES, notes, glitches=0.015)
     if (stamps.max() - stamps.min()).days > 366 * MAX_YEARS:
         stray = (stamps - stamps.median()).abs().idxmax()
-        raise table.error(stray, None, f"{stamps[stray]:%Y-%m-%d} makes the log over {MAX_YEARS} years long. Correct the year.")
+        raise table.error(
+            stray, None, f"{stamps[stray]:%Y-%m-%d} makes the log over {MAX_YEARS} years long. Correct the year."
+        )
     light = next((name for name in LIGHT if name in frame and frame[name].notna().any()), None)
     warmth = {"temperature_c", "tmin_c", "tmax_c"}
     table.unsettled(QUANTITIES, {*frame, *(LIGHT if light else ()), *(warmth if "temperature_c" in frame else ())})
     if light == "outside_radiation_w_m2" and not options.transmission:
-        raise table.error(None, None, f"its radiation is measured outside. {table.lines('transmission = 0.7  # the share that reaches the crop')}")
+        raise table.error(
+            None,
+            None,
+            f"its radiation is measured outside. {table.lines('transmission = 0.7  # the share that reaches the crop')}",
+        )
     if {"tmin_c", "tmax_c"} <= set(frame) and (wrong := frame.tmin_c > frame.tmax_c).any():
         raise table.error(wrong.idxmax(), None, "the minimum temperature is above the maximum. Correct or swap them.")
     for name in LIGHT[2::-1]:  # light measured inside comes last, and wins
@@ -70,7 +76,10 @@ def read_log(table: Table, options: Climate, notes: Notes) -> pd.DataFrame:
         frame["cultivation"] = table.text(table.require("cultivation"), required=True)
     plain = bool(warmth & set(map(slug, table.names)))  # only there are further columns meant as drivers
     extras = [k for k in table.unused() if plain and table.body[k].str.fullmatch(r"[+\-\d.,eE ]+").mean() > 0.3]
-    table.note_unused(Notes(), {q.name for q in QUANTITIES} - set(frame) - {*LIGHT} if light else {q.name for q in QUANTITIES} - set(frame))
+    table.note_unused(
+        Notes(),
+        {q.name for q in QUANTITIES} - set(frame) - {*LIGHT} if light else {q.name for q in QUANTITIES} - set(frame),
+    )
     for k in extras:
         if not re.fullmatch(r"record|index|id|row|unnamed.*|\d*", slug(table.names[k])):
             frame[slug(table.names[k])] = table.numbers(k)
@@ -87,9 +96,13 @@ def _single(values: pd.Series, name: str, where: str) -> pd.Series:
         return values
     groups = values.groupby(level=0)
     clashes = groups.max().index[groups.max() - groups.min() > 1e-6 * groups.max().abs()]
-    clashes = clashes[~((clashes.hour <= 3) & (clashes.hour >= 1) & clashes.month.isin([3, 4, 10, 11]) & (clashes.day_of_week == 6))]
+    clashes = clashes[
+        ~((clashes.hour <= 3) & (clashes.hour >= 1) & clashes.month.isin([3, 4, 10, 11]) & (clashes.day_of_week == 6))
+    ]
     if len(clashes) > 0.01 * groups.ngroups:
-        raise InputError(f"{where}: {name} has two values for {clashes[0]}. Keep one, or give each cultivation its own file.")
+        raise InputError(
+            f"{where}: {name} has two values for {clashes[0]}. Keep one, or give each cultivation its own file."
+        )
     return groups.mean()
 
 
@@ -123,7 +136,9 @@ def _from_days(columns: dict[str, pd.Series], latitude: float | None) -> dict[st
     hour = np.arange(24) + 0.5
     if "radiation_w_m2" in columns:
         columns["radiation_mj_m2"] = columns.pop("radiation_w_m2") * _DAY / 1e6
-    hourly = {name: _over_the_day(v) for name, v in columns.items() if name not in ("tmin_c", "tmax_c", "radiation_mj_m2")}
+    hourly = {
+        name: _over_the_day(v) for name, v in columns.items() if name not in ("tmin_c", "tmax_c", "radiation_mj_m2")
+    }
     if "tmin_c" in columns and "tmax_c" in columns:
         share = (1 + np.cos((hour - 15) * np.pi / 12)) / 2
         hourly["temperature_c"] = _over_the_day(columns["tmin_c"], 1 - share) + _over_the_day(columns["tmax_c"], share)
@@ -138,7 +153,9 @@ def _check_light(light: pd.Series, where: str) -> None:
     remedy = 'Add to greenup.toml:\n\n[climate.columns]\nppfd_umol_m2_s = { column = "...", unit = "..." }  # or radiation_w_m2'
     sums = light.groupby(light.index.normalize()).sum() * _HOUR / 1e6
     if sums.max() > 42:
-        raise InputError(f"{where}: the light on {sums.idxmax():%Y-%m-%d} exceeds any day's sunshine. Photons or lux may stand as watts. {remedy}")
+        raise InputError(
+            f"{where}: the light on {sums.idxmax():%Y-%m-%d} exceeds any day's sunshine. Photons or lux may stand as watts. {remedy}"
+        )
     if len(sums) > 7 and sums.max() < 0.3:
         raise InputError(f"{where}: no day has enough light for a crop, so its unit must be wrong. {remedy}")
 
@@ -149,7 +166,9 @@ def hourly_climate(logs: Sequence[pd.DataFrame], latitude: float | None, options
     for daily in (False, True):
         chosen = [log for log in logs if (log.index.nunique() == log.index.normalize().nunique()) == daily]
         names = dict.fromkeys(name for log in chosen for name in log)
-        columns = {name: _single(pd.concat([log[name] for log in chosen if name in log]), name, where) for name in names}
+        columns = {
+            name: _single(pd.concat([log[name] for log in chosen if name in log]), name, where) for name in names
+        }
         columns = {name: values for name, values in columns.items() if len(values)}
         if "radiation_mj_m2" in columns:
             weather.check_series(columns["radiation_mj_m2"], "radiation_mj_m2", where, "climate")

@@ -30,10 +30,23 @@ class Catalogue:
     def __init__(self, project: Path, options: Imagery, until: dt.date | None, notes: Notes) -> None:
         rasters.close_all()
         for label in options.bands or ():
-            if not band_name(label) and label.upper().startswith(("B0", "B8", "SC")) and label.upper() not in ("B01", "B09"):
-                raise InputError(f"greenup.toml, [imagery] bands: unknown band '{label}'. Use {', '.join(BANDS + MASKS)}.")
-        self.scenes = list(imagery_files.file_scenes(imagery_paths(project, options, imagery_files.SUFFIXES), options, until, notes))
-        stores = [p for pattern in options.files or ["imagery.zarr", "imagery/**/*.zarr"] if pattern.endswith(".zarr") for p in project.glob(pattern)]
+            if (
+                not band_name(label)
+                and label.upper().startswith(("B0", "B8", "SC"))
+                and label.upper() not in ("B01", "B09")
+            ):
+                raise InputError(
+                    f"greenup.toml, [imagery] bands: unknown band '{label}'. Use {', '.join(BANDS + MASKS)}."
+                )
+        self.scenes = list(
+            imagery_files.file_scenes(imagery_paths(project, options, imagery_files.SUFFIXES), options, until, notes)
+        )
+        stores = [
+            p
+            for pattern in options.files or ["imagery.zarr", "imagery/**/*.zarr"]
+            if pattern.endswith(".zarr")
+            for p in project.glob(pattern)
+        ]
         for path in [*imagery_paths(project, options, [".nc"]), *stores]:
             self.scenes += imagery_arrays.cube_scenes(path, options, until)
         for path in imagery_paths(project, options, [s for s in layout.SUFFIXES if s != ".txt"]):
@@ -89,7 +102,9 @@ def _check_offset(seen: Observations, names: list[str], where: str) -> None:
     clear = seen.clear[:, some]
     twice = ((red < -0.03) & clear).sum(1) > np.maximum(0.3 * clear.sum(1), 2)
     if twice.any():
-        raise InputError(f"{names[twice.argmax()]}: red is well below zero, so the offset was applied twice. Correct the file's offset.")
+        raise InputError(
+            f"{names[twice.argmax()]}: red is well below zero, so the offset was applied twice. Correct the file's offset."
+        )
     green = (nir - red > 0.3) & clear
     lifted = [red[k][green[k]].min() > 0.105 for k in range(len(red)) if green[k].sum() > 0.5 * clear[k].sum() > 0]
     if any(all(lifted[k : k + 3]) for k in range(len(lifted) - 2)):

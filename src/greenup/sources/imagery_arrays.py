@@ -23,7 +23,9 @@ _WORLD = Grid(DEGREES, Affine(360, 0, -180, 0, -180, 90), (1, 1))
 _CRS_REMEDY = 'Add to greenup.toml:\n\n[imagery]\ncrs = "EPSG:..."'
 
 
-def _layer(grid: Grid, bands: tuple[str, ...], read: Reader, baseline: float | None, options: Imagery, where: str) -> Layer:
+def _layer(
+    grid: Grid, bands: tuple[str, ...], read: Reader, baseline: float | None, options: Imagery, where: str
+) -> Layer:
     dark = read(None)[bands.index(next(band for band in ("B02", "B04", *bands) if band in bands))]
     raw = bool(np.any(dark > 5))
     offset = sentinel2.offset_of(dark, baseline, options.offset, where) / QUANTA if raw else 0
@@ -133,5 +135,8 @@ def table_scenes(table: Table, options: Imagery, until: dt.date | None, notes: N
         notes.add(table.where, "has one value per field and date, so maps are uniform within a field")
     for (date, field), part in rows.groupby(["date", "field"]):
         if not until or date <= until:
-            read, where = partial(_row_window, grid.shape, part.cell.to_numpy(), values[:, part.index]), f"{table.where}, {date}"
+            read, where = (
+                partial(_row_window, grid.shape, part.cell.to_numpy(), values[:, part.index]),
+                f"{table.where}, {date}",
+            )
             yield Scene(date, where, (_layer(grid, tuple(columns), read, None, options, where),), field or None)

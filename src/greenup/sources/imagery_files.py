@@ -17,7 +17,9 @@ from greenup.sources import rasters, sentinel2
 from greenup.sources.sentinel2 import MASKS, QUANTA, Layer, Scene, band_name
 
 SUFFIXES = (".tif", ".tiff", ".jp2", ".zip")
-_BAND = re.compile(rf"(?i)(?:^|[_.\- ])(B\d\d?|B8A|SCL|CLM|AOT|WVP|TCI|PVI|{'|'.join(sentinel2.COMMON_NAMES)})(?:_(\d0)m)?$")
+_BAND = re.compile(
+    rf"(?i)(?:^|[_.\- ])(B\d\d?|B8A|SCL|CLM|AOT|WVP|TCI|PVI|{'|'.join(sentinel2.COMMON_NAMES)})(?:_(\d0)m)?$"
+)
 
 
 def _date(name: str) -> dt.date:

@@ -18,7 +18,9 @@ SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".gz", ".parquet", *WORKBOOKS)
 MAX_BYTES = 1_000_000_000
 MAX_COLUMNS = 2000
 _LOOK_ROWS = 300
-_VALUE = re.compile(r"[+\-−]?[\d.,]*\d[\d.,:/\-+ TZeE]*(\s*[AaPp][Mm])?|.{0,12}\d{1,2}[ ,\-]+\d{4}.{0,12}|\d\d?[ \-]\w{3}[ \-]\d\d")
+_VALUE = re.compile(
+    r"[+\-−]?[\d.,]*\d[\d.,:/\-+ TZeE]*(\s*[AaPp][Mm])?|.{0,12}\d{1,2}[ ,\-]+\d{4}.{0,12}|\d\d?[ \-]\w{3}[ \-]\d\d"
+)
 
 
 def read_text(path: Path) -> str:

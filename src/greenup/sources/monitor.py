@@ -35,7 +35,9 @@ def delayed(yields: pd.Series, duration_s: pd.Series, passes: np.ndarray, delay_
 def clean(points: pd.DataFrame, ceiling_t_ha: float, flow_delay_s: float = 0) -> tuple[pd.DataFrame, dict[str, int]]:
     """The points that pass, and how many each filter removed. `points` are one field's, in logging order."""
     north = (points.latitude - points.latitude.iloc[0]).to_numpy() * 111_200
-    east = (points.longitude - points.longitude.iloc[0]).to_numpy() * 111_200 * np.cos(np.radians(points.latitude.iloc[0]))
+    east = (
+        (points.longitude - points.longitude.iloc[0]).to_numpy() * 111_200 * np.cos(np.radians(points.latitude.iloc[0]))
+    )
     step_m = np.hypot(np.diff(east, prepend=0), np.diff(north, prepend=0))
     passes = _passes(points, step_m)
     if flow_delay_s:

@@ -49,7 +49,9 @@ class Grid:
     @classmethod
     def of(cls, raster: rasterio.DatasetReader) -> "Grid":
         if raster.crs is None or raster.transform.is_identity:
-            raise InputError(f"{raster.name}: has no coordinate system or no position. Export it as a GeoTIFF with both.")
+            raise InputError(
+                f"{raster.name}: has no coordinate system or no position. Export it as a GeoTIFF with both."
+            )
         return cls(raster.crs.to_wkt(), raster.transform, raster.shape)
 
     @cached_property

@@ -42,7 +42,9 @@ def offset_of(dark_band: np.ndarray, baseline: float | None, declared: int | Non
     if declared is not None:
         return declared
     if baseline is None:
-        raise InputError(f"{where}: holds raw numbers with no scale or baseline, so its offset is unknown. {OFFSET_REMEDY}")
+        raise InputError(
+            f"{where}: holds raw numbers with no scale or baseline, so its offset is unknown. {OFFSET_REMEDY}"
+        )
     return -1000
 
 
@@ -91,7 +93,9 @@ class Scene:
             stored = stored[rows]
             quanta = stored.astype(np.float32) * scale + offset
             blank = 0 if layer.nodata is None else layer.nodata
-            valid = ((quanta < 2 * QUANTA) & (quanta > -QUANTA) & (stored != blank)).all(0) & (stored.any(0) | (not rows))
+            valid = ((quanta < 2 * QUANTA) & (quanta > -QUANTA) & (stored != blank)).all(0) & (
+                stored.any(0) | (not rows)
+            )
             quanta[:, ~valid] = 0
             clear[part] &= valid
             for row, numbers in zip(rows, np.rint(quanta), strict=True):

@@ -177,7 +177,9 @@ class Table:
         calendar = [self.find("month", "mo|monat"), self.find("day", "dy|tag")]
         day_of_year = self.find("doy")
         named = [k for k, ways in enumerate(self._readings) if re.fullmatch(_TIME_NAMES, ways[0][0])]
-        named = named or [k for k, ways in enumerate(self._readings) if any(re.fullmatch(_TIME_NAMES, n) for n, _ in ways)]
+        named = named or [
+            k for k, ways in enumerate(self._readings) if any(re.fullmatch(_TIME_NAMES, n) for n, _ in ways)
+        ]
         columns = declared or [k for k in named if k != calendar[1] or year is None] or [0] * (not self.names[0])
         if not columns and year is not None and (day_of_year is not None or None not in calendar):
             columns = [year, *(k for k in ([day_of_year] if None in calendar else calendar) if k is not None)]
@@ -215,7 +217,12 @@ class Table:
             for name, unit in ways
             if re.fullmatch(names, name) and units.is_unit(quantity.kind, unit)
         }
-        known = {k: unit for k, ways in free.items() for pattern, unit in quantity.implied if re.fullmatch(pattern, ways[0][0])}
+        known = {
+            k: unit
+            for k, ways in free.items()
+            for pattern, unit in quantity.implied
+            if re.fullmatch(pattern, ways[0][0])
+        }
         if hits := named or stated or known:
             column = self._only(quantity.name, list(hits))
             return column, hits[column]
@@ -258,7 +265,10 @@ class Table:
             notes.add(self.where, f"took differences of the running total '{self.names[column]}'")
         odd = values[(values < quantity.low) | (values > quantity.high)]
         if 0 < len(odd) <= glitches * values.count():
-            notes.add(self.where, f"took {len(odd)} impossible values of {quantity.name} as missing (first: row {odd.index[0]})")
+            notes.add(
+                self.where,
+                f"took {len(odd)} impossible values of {quantity.name} as missing (first: row {odd.index[0]})",
+            )
             return values.drop(odd.index).reindex(values.index)
         if len(odd):
             line = f'{quantity.name} = {{ column = "{self.names[column]}", unit = "..." }}'
@@ -315,9 +325,15 @@ def read_tables(path: Path, options: Source, section: str, may_be_empty: bool = 
     except InputError:
         raise
     except (OSError, EOFError, ValueError, csv.Error, zlib.error, CalamineError) as error:
-        raise InputError(f"{path}: cannot be read as a table ({str(error).strip()}). Save or export it again.") from None
+        raise InputError(
+            f"{path}: cannot be read as a table ({str(error).strip()}). Save or export it again."
+        ) from None
     parts = {where: layout.split(grid) for where, grid in sheets.items()}
-    tables = [Table(where, header, body, options, section, above) for where, (header, body, above) in parts.items() if len(body)]
+    tables = [
+        Table(where, header, body, options, section, above)
+        for where, (header, body, above) in parts.items()
+        if len(body)
+    ]
     if not tables and not may_be_empty:
         raise InputError(f"{path}: has no rows of data. Fill it in under a header row.")
     return tables
@@ -329,7 +345,13 @@ def find_files(project: Path, patterns: Sequence[str], suffixes: Sequence[str] |
     for pattern in patterns:
         root = Path(Path(pattern).anchor) if Path(pattern).is_absolute() else project
         relative = pattern.removeprefix(Path(pattern).anchor)
-        any_case = re.sub(r"\[[^]]*]|[a-zA-Z]", lambda m: f"[{m[0].lower()}{m[0].upper()}]" if len(m[0]) == 1 else m[0], relative)
+        any_case = re.sub(
+            r"\[[^]]*]|[a-zA-Z]", lambda m: f"[{m[0].lower()}{m[0].upper()}]" if len(m[0]) == 1 else m[0], relative
+        )
         for path in root.glob(any_case):
             found.update(path.rglob("*") if path.is_dir() else [path])
-    return sorted(p for p in found if (suffixes is None or p.suffix.lower() in suffixes) and not p.name.startswith((".", "~$")) and p.is_file())
+    return sorted(
+        p
+        for p in found
+        if (suffixes is None or p.suffix.lower() in suffixes) and not p.name.startswith((".", "~$")) and p.is_file()
+    )

@@ -39,7 +39,9 @@ _SIZES: dict[str, dict[str, float]] = {
     "volume": {"buac buacre bu1ac": 1},
     "flow": {"kgs": 1, "lbs": POUND_KG, "th tonneh": 1 / 3.6},
 }
-_UNITS = {kind: {word: size for words, size in table.items() for word in words.split()} for kind, table in _SIZES.items()}
+_UNITS = {
+    kind: {word: size for words, size in table.items() for word in words.split()} for kind, table in _SIZES.items()
+}
 _ZERO_C = {"f": 32.0, "degf": 32.0, "fahrenheit": 32.0, "k": 273.15, "kelvin": 273.15}
 
 

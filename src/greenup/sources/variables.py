@@ -9,7 +9,12 @@ from greenup.sources.units import slug
 _GRAMS = {"mg": 1e-3, "g": 1.0, "kg": 1e3, "t": 1e6}
 _SQUARE_METRES = {"cm2": 1e-4, "dm2": 1e-2, "m2": 1.0, "ha": 1e4}
 _NAME = re.compile(r"([^_]+)_(.+?)_([^_]+(?:_(?:m2|ha))?)")
-_SPELLINGS = {"dry_weight|dry_mass": "dw", "fresh_weight|fresh_mass": "fw", "_per_plant$|_plant$": "", "_per_(?=m2$|ha$)": "_"}
+_SPELLINGS = {
+    "dry_weight|dry_mass": "dw",
+    "fresh_weight|fresh_mass": "fw",
+    "_per_plant$|_plant$": "",
+    "_per_(?=m2$|ha$)": "_",
+}
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,9 @@ class Variable:
 
     @property
     def is_leaf_area(self) -> bool:
-        return (self.quantity == "lai" or (self.organ, self.quantity) == ("leaf", "area")) and self.unit.split("_")[0] in _SQUARE_METRES
+        return (self.quantity == "lai" or (self.organ, self.quantity) == ("leaf", "area")) and self.unit.split("_")[
+            0
+        ] in _SQUARE_METRES
 
     @property
     def cumulative(self) -> bool:
@@ -46,7 +53,9 @@ class Variable:
 
     @property
     def words(self) -> str:
-        quantity = {"dw": "dry weight", "fw": "fresh weight", "lai": "leaf area index"}.get(self.quantity, self.quantity)
+        quantity = {"dw": "dry weight", "fw": "fresh weight", "lai": "leaf area index"}.get(
+            self.quantity, self.quantity
+        )
         return f"{self.organ} {quantity.replace('_', ' ')}".capitalize()
 
     @property

@@ -15,8 +15,12 @@ from greenup.sources.tables import Quantity, Table, check_declared
 _TEMPERATURE = "temperature|temp|air_temperature|air_temp|airtc|tair|temperature_2m|t2m"
 _RADIATION = "radiation|solar_radiation|solar|srad|global_radiation|shortwave_radiation(_sum)?|allsky_sfc_sw_dwn"
 _WIND = "wind|wind_speed|windspeed|ws"
-TMIN = Quantity("tmin_c", "temperature", "C", -70, 42, f"tmin|t_min|min_({_TEMPERATURE})|({_TEMPERATURE})_min", (("tre200dn", "C"),))
-TMAX = Quantity("tmax_c", "temperature", "C", -60, 58, f"tmax|t_max|max_({_TEMPERATURE})|({_TEMPERATURE})_max", (("tre200dx", "C"),))
+TMIN = Quantity(
+    "tmin_c", "temperature", "C", -70, 42, f"tmin|t_min|min_({_TEMPERATURE})|({_TEMPERATURE})_min", (("tre200dn", "C"),)
+)
+TMAX = Quantity(
+    "tmax_c", "temperature", "C", -60, 58, f"tmax|t_max|max_({_TEMPERATURE})|({_TEMPERATURE})_max", (("tre200dx", "C"),)
+)
 TEMPERATURE = Quantity("temperature_c", "temperature", "C", -70, 58, _TEMPERATURE, (("tre200[hs]0", "C"),))
 RADIATION = Quantity("radiation_mj_m2", "energy", "MJ/m2", 0, 45, _RADIATION)
 IRRADIANCE = Quantity("radiation_w_m2", "irradiance", "W/m2", -30, 1500, _RADIATION, (("gre000[dhz]0", "W/m2"),))
@@ -25,10 +29,20 @@ QUANTITIES = (
     TMIN,
     TMAX,
     TEMPERATURE,
-    Quantity("rain_mm", "water", "mm", 0, 700, "rain|rainfall|precip|precipitation(_sum)?|prcp|prectot(corr)?", (("r(ka|re)150[dhz]0", "mm"),)),
+    Quantity(
+        "rain_mm",
+        "water",
+        "mm",
+        0,
+        700,
+        "rain|rainfall|precip|precipitation(_sum)?|prcp|prectot(corr)?",
+        (("r(ka|re)150[dhz]0", "mm"),),
+    ),
     RADIATION,
     IRRADIANCE,
-    Quantity("rh_mean_pct", "percent", "%", 0, 105, HUMIDITY_NAMES, (("rh|humidity|relative_humidity|ure200[dhs]0", "%"),)),
+    Quantity(
+        "rh_mean_pct", "percent", "%", 0, 105, HUMIDITY_NAMES, (("rh|humidity|relative_humidity|ure200[dhs]0", "%"),)
+    ),
     Quantity("dew_point_c", "temperature", "C", -80, 38, "dew_point(_2m)?(_mean)?|dewpoint|tdew|t2mdew"),
     Quantity("wind_2m_m_s", "speed", "m/s", 0, 50, f"({_WIND})_?2_?m(_mean)?"),
     Quantity("wind_10m_m_s", "speed", "m/s", 0, 60, f"({_WIND})_?10_?m(_mean)?"),
@@ -36,7 +50,17 @@ QUANTITIES = (
     Quantity("et0_mm", "water", "mm", -1, 22, "et0|eto|etref|et0_fao_evapotranspiration"),
     Quantity("irrigation_mm", "water", "mm", 0, 400, "irrigation"),
 )
-COLUMNS = ["tmin_c", "tmax_c", "rain_mm", "radiation_mj_m2", "rh_mean_pct", "dew_point_c", "wind_2m_m_s", "et0_mm", "irrigation_mm"]
+COLUMNS = [
+    "tmin_c",
+    "tmax_c",
+    "rain_mm",
+    "radiation_mj_m2",
+    "rh_mean_pct",
+    "dew_point_c",
+    "wind_2m_m_s",
+    "et0_mm",
+    "irrigation_mm",
+]
 _SUMS = ("rain_mm", "radiation_mj_m2", "et0_mm", "irrigation_mm")
 _DAY = pd.Timedelta(days=1)
 Place = str | tuple[float, float] | None  # a field, a longitude and latitude, or everywhere
@@ -48,12 +72,20 @@ def _read(table: Table, options: Weather, notes: Notes) -> tuple[pd.DataFrame, l
     if any(name.startswith("precipitation (") for name in table.names):
         table.drop(r"rain \(.*")  # Open-Meteo's rain leaves out showers and snow
     frame = table.quantities(QUANTITIES, notes)
-    same = [{"tmin_c", "tmax_c", "temperature_c"}, {"radiation_mj_m2", "radiation_w_m2"}, {q.name for q in QUANTITIES if q.kind == "speed"}]
-    table.unsettled(QUANTITIES, set(frame).union(*(names for names in same if len(names & set(frame)) > ("tmin_c" in names))))
+    same = [
+        {"tmin_c", "tmax_c", "temperature_c"},
+        {"radiation_mj_m2", "radiation_w_m2"},
+        {q.name for q in QUANTITIES if q.kind == "speed"},
+    ]
+    table.unsettled(
+        QUANTITIES, set(frame).union(*(names for names in same if len(names & set(frame)) > ("tmin_c" in names)))
+    )
     if frame.empty:
         raise table.missing("tmin_c", "C")
     if "wind_m_s" in frame and not {"wind_2m_m_s", "wind_10m_m_s"} & set(frame) and not options.wind_height_m:
-        raise table.error(None, None, f"the height of its wind is not stated. {table.lines('wind_height_m = 10  # or 2')}")
+        raise table.error(
+            None, None, f"the height of its wind is not stated. {table.lines('wind_height_m = 10  # or 2')}"
+        )
     for name, height_m in (("wind_10m_m_s", 10), ("wind_m_s", options.wind_height_m)):
         if name in frame and "wind_2m_m_s" not in frame and height_m:
             frame["wind_2m_m_s"] = air.wind_at_2m(frame[name], height_m)
@@ -97,7 +129,9 @@ def check_series(values: pd.Series, name: str, where: str, section: str = "weath
         wet = before > 0
         held, falls, rises = (now == before)[wet].sum(), (now < before)[wet].sum(), (now > before)[wet].sum()
         if rises >= 5 and held + rises > 0.88 * wet.sum() and falls < rises and (held > rises or falls < 0.1 * rises):
-            raise InputError(f"{where}: {name} hardly ever falls, like a running total. {remedy}, running_total = true }}")
+            raise InputError(
+                f"{where}: {name} hardly ever falls, like a running total. {remedy}, running_total = true }}"
+            )
     if name.startswith("rh_") and values.max() <= 1.05:
         raise InputError(f"{where}: humidity never passes 1, so it is a fraction and not percent. {remedy} }}")
     if name == "wind_2m_m_s" and len(values) > 10 and values.median() > 7:
@@ -119,11 +153,18 @@ def _daily(parts: Sequence[pd.DataFrame], where: str, hour_ending: bool) -> pd.D
                 values = values.set_axis(values.index.normalize())
             if values.index.duplicated().sum() > short * (1 + len(values) // 200):  # a clock change repeats an hour
                 twice = values.index[values.index.duplicated()][0]
-                raise InputError(f"{where}: {name} has two values for {twice:%Y-%m-%d}. Keep one, or add a `field` column.")
+                raise InputError(
+                    f"{where}: {name} has two values for {twice:%Y-%m-%d}. Keep one, or add a `field` column."
+                )
             for column, days in (_whole_days(values, name, hour_ending) if short else {name: values}).items():
                 found.setdefault(column, []).append(days)
     days = {name: pd.concat(series).groupby(level=0).first() for name, series in found.items()}
-    return pd.DataFrame(days, dtype=float).reindex(columns=COLUMNS).pipe(lambda f: f.set_axis(pd.DatetimeIndex(f.index))).sort_index()
+    return (
+        pd.DataFrame(days, dtype=float)
+        .reindex(columns=COLUMNS)
+        .pipe(lambda f: f.set_axis(pd.DatetimeIndex(f.index)))
+        .sort_index()
+    )
 
 
 def daily_weather(tables: Sequence[Table], options: Weather, notes: Notes) -> dict[Place, pd.DataFrame]:
@@ -140,7 +181,9 @@ def daily_weather(tables: Sequence[Table], options: Weather, notes: Notes) -> di
     return {place: _daily(frames, where, hour_ending) for place, frames in parts.items()}
 
 
-def read_weather(paths: list[Path], places: np.ndarray, options: Weather, notes: Notes) -> tuple[dict[Place, pd.DataFrame], float | None]:
+def read_weather(
+    paths: list[Path], places: np.ndarray, options: Weather, notes: Notes
+) -> tuple[dict[Place, pd.DataFrame], float | None]:
     """Daily weather by place, and the elevation if it is known. `places` pick the cells of gridded files."""
     tables = list(weather_formats.weather_tables(paths, places, options))
     if not tables:

@@ -111,7 +111,9 @@ def era5_tables(paths: list[Path], places: np.ndarray, options: Weather) -> Iter
     for (longitude, latitude), cell in pd.concat(parts).groupby(["longitude", "latitude"]):
         frame = cell.groupby(level=0).first()
         if len(frame) < 24 or frame.index.to_series().diff().median() != pd.Timedelta(hours=1):
-            raise InputError(f"{where}: does not hold every hour, so daily totals are impossible. Download all 24 hours.")
+            raise InputError(
+                f"{where}: does not hold every hour, so daily totals are impossible. Download all 24 hours."
+            )
         frame = frame.asfreq("h")
         if frame.drop(columns=["longitude", "latitude"]).isna().all(axis=None):
             raise InputError(f"{where}: the cell at {longitude}, {latitude} is masked as sea. Use ERA5, not ERA5-Land.")

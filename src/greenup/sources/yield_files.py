@@ -32,7 +32,9 @@ QUANTITIES = (
     Quantity("wet_t_ha", "yield", "t/ha", *_ANY, "wet_yield|yld_mass_w(et)?|ertr_masse_nass"),
     Quantity("dry_t_ha", "yield", "t/ha", *_ANY, "dry_yield|yld_mass_d(ry)?|ertr_masse_tr|vryieldmas"),
     Quantity("wet_bu_ac", "volume", "bu/ac", *_ANY, "wet_yield|yld_vol_wet", (("yld_vol_we", "bu/ac"),)),
-    Quantity("dry_bu_ac", "volume", "bu/ac", *_ANY, "yield|dry_yield|yld_vol_dry", (("yld_vol_dr|vryieldvol", "bu/ac"),)),
+    Quantity(
+        "dry_bu_ac", "volume", "bu/ac", *_ANY, "yield|dry_yield|yld_vol_dry", (("yld_vol_dr|vryieldvol", "bu/ac"),)
+    ),
     Quantity("flow_kg_s", "flow", "kg/s", *_ANY, "flow"),
     Quantity("moisture_pct", "percent", "%", *_ANY, "moisture|feuchtigkeit", (("moisture", "%"),)),
     Quantity("duration_s", "duration", "s", *_ANY, "duration|dauer"),
@@ -43,7 +45,18 @@ YIELDS = [q.name for q in QUANTITIES[:6]]
 # These are only compared with their own median, so their units do not matter.
 _RELATIVE = {"speed": "speed_.*|tempo_.*", "swath": "swath_?.*|swth_wdth.*|schw_breite.*", "pass": "pass_num|durchg_nr"}
 COLUMNS = [*(q.name for q in QUANTITIES), *_RELATIVE, "longitude", "latitude", "x", "y"]
-_ADVANCED = ["longitude", "latitude", "flow (lb/s)", "unix_time", "duration (s)", "distance (in)", "swath (in)", "moisture (%)", "status", "pass"]
+_ADVANCED = [
+    "longitude",
+    "latitude",
+    "flow (lb/s)",
+    "unix_time",
+    "duration (s)",
+    "distance (in)",
+    "swath (in)",
+    "moisture (%)",
+    "status",
+    "pass",
+]
 
 
 def grain(crop: str) -> tuple[float, float] | None:
@@ -66,9 +79,13 @@ def point_tables(path: Path, options: Yield) -> list[Table]:
     if path.suffix.lower() in boundaries.SUFFIXES:
         features = boundaries.read_features(path, options.crs, "yield")
         box = features.bounds
-        frame = pd.DataFrame(features).drop(columns=[c for c in features if units.slug(c) in ("geometry", "longitude", "latitude")])
+        frame = pd.DataFrame(features).drop(
+            columns=[c for c in features if units.slug(c) in ("geometry", "longitude", "latitude")]
+        )
         if {"FLOW", "TIME", "CYCLES", "DISTANCE", "SWATH"} <= set(frame):  # Ag Leader's text columns in a shapefile
-            frame = frame.rename(columns=dict(zip(["FLOW", "TIME", "CYCLES", "DISTANCE", "SWATH"], _ADVANCED[2:], strict=False)))
+            frame = frame.rename(
+                columns=dict(zip(["FLOW", "TIME", "CYCLES", "DISTANCE", "SWATH"], _ADVANCED[2:], strict=False))
+            )
         frame = frame.assign(longitude=(box.minx + box.maxx) / 2, latitude=(box.miny + box.maxy) / 2)
         table = Table.of(str(path), frame, options, "yield")
         _check_deere_units(table, path)
@@ -100,7 +117,9 @@ def read_points(table: Table, options: Yield, notes: Notes) -> pd.DataFrame:
         if name not in points and (column := table.find(name, aliases)) is not None:
             points[name] = pd.factorize(table.text(column))[0] if name == "pass" else table.numbers(column)
     if not set(points) & set(YIELDS[:5]):
-        table.unsettled([replace(q, aliases=q.aliases + "|wetmass" * (q.name == "wet_t_ha")) for q in QUANTITIES[:5]], ())
+        table.unsettled(
+            [replace(q, aliases=q.aliases + "|wetmass" * (q.name == "wet_t_ha")) for q in QUANTITIES[:5]], ()
+        )
         raise table.missing("yield_t_ha", "t/ha")
     return points.reset_index(drop=True)
 

@@ -53,7 +53,9 @@ class Yields:
         return season in self._points or season in self._rasters or season in self._research_rows
 
     def _match_raster(self, path: Path) -> None:
-        nearby = [self._seasons[k] for k in self._tree.query(Grid.of(rasters.opened(str(path))).footprint, "intersects")]
+        nearby = [
+            self._seasons[k] for k in self._tree.query(Grid.of(rasters.opened(str(path))).footprint, "intersects")
+        ]
         named = [s for s in nearby if re.search(rf"(?<!\d){re.escape(s.name())}(?!\d)", path.stem)]
         if not named and not re.search(r"(?<!\d)(19|20)\d\d(?!\d)", path.stem):
             raise InputError(f"{path}: has no season in its name. Add the harvest year, as in yield_2023.tif.")
@@ -75,7 +77,9 @@ class Yields:
     def _match_points(self, points: pd.DataFrame, where: str) -> None:
         inside = self._inside(points)
         if not inside and self._inside(points.assign(longitude=points.latitude, latitude=points.longitude)):
-            raise InputError(f"{where}: meets the fields only with longitude and latitude swapped. Swap the two headers.")
+            raise InputError(
+                f"{where}: meets the fields only with longitude and latitude swapped. Swap the two headers."
+            )
         matched = np.zeros(len(points), bool)
         for season, rows in inside.items():
             after = (points.date.iloc[rows] - pd.Timestamp(season.date(season.length()))).dt.days
@@ -84,22 +88,32 @@ class Yields:
                 matched[rows] = True
                 self._points.setdefault(season, []).append(self._cleaned(points.iloc[rows], season, where))
         if not matched.all():
-            self.notes.add(where, f"{(~matched).sum():,} of {len(points):,} points are in no field, or far from its harvest date")
+            self.notes.add(
+                where, f"{(~matched).sum():,} of {len(points):,} points are in no field, or far from its harvest date"
+            )
 
     def _cleaned(self, points: pd.DataFrame, season: Season, where: str) -> pd.DataFrame:
         values, moisture = yield_files.yield_t_ha(points, season.crop, self.options, where)
         self._check(values.to_numpy(), season, moisture, where)
         if self.options.flow_delay_s and "duration_s" not in points:
-            raise InputError(f"{where}: has no times or durations, so flow_delay_s cannot be applied. Remove that setting.")
-        kept, removed = monitor.clean(points.assign(yield_t_ha=values), _ceiling_t_ha(season), self.options.flow_delay_s)
+            raise InputError(
+                f"{where}: has no times or durations, so flow_delay_s cannot be applied. Remove that setting."
+            )
+        kept, removed = monitor.clean(
+            points.assign(yield_t_ha=values), _ceiling_t_ha(season), self.options.flow_delay_s
+        )
         if len(points) > monitor.NEIGHBOURS:
             counts = ", ".join(f"{name} {count:,}" for name, count in removed.items())
-            self.notes.add(season, f"kept {len(kept):,} of {len(points):,} points of {Path(where).name}; removed: {counts}")
+            self.notes.add(
+                season, f"kept {len(kept):,} of {len(points):,} points of {Path(where).name}; removed: {counts}"
+            )
         return kept[["longitude", "latitude", "yield_t_ha"]]
 
     def _check(self, values: np.ndarray, season: Season, moisture_pct: float | None, where: str) -> None:
         if np.isfinite(values).any() and (usual := np.nanmedian(values)) > _ceiling_t_ha(season):
-            raise InputError(f"{where}: a usual yield of {usual:.0f} t/ha is impossible for {season.crop}. Check its unit.")
+            raise InputError(
+                f"{where}: a usual yield of {usual:.0f} t/ha is impossible for {season.crop}. Check its unit."
+            )
         if self.moisture_pct.setdefault(season.crop, moisture_pct) != moisture_pct:
             raise InputError(
                 f"{where}: some {season.crop} maps state their moisture and some do not. Give that of the plain ones in"
@@ -120,7 +134,11 @@ class Yields:
             groups = {season: by_field[season.field] for season in self._seasons if season.field in by_field}
         for season, members in groups.items():
             part = rows.iloc[members]
-            part = part[part.date.dt.date.between(season.sowing, season.date(season.length()))].dropna().drop(columns="date")
+            part = (
+                part[part.date.dt.date.between(season.sowing, season.date(season.length()))]
+                .dropna()
+                .drop(columns="date")
+            )
             if len(part):
                 self._check(part.yield_t_ha.to_numpy(), season, self.options.moisture_pct, table.where)
                 self._research_rows[season] = pd.concat([self._research_rows.get(season), part]).drop_duplicates()
@@ -148,7 +166,9 @@ class Yields:
         if total_t and np.isfinite(result).any():
             factor = total_t / season.area_ha / np.nanmean(result)
             if not 0.5 < factor < 2:
-                raise InputError(f"greenup.toml, [yield.totals_t]: {total_t} t is {factor:.2f} times the map of {season}. Correct it.")
+                raise InputError(
+                    f"greenup.toml, [yield.totals_t]: {total_t} t is {factor:.2f} times the map of {season}. Correct it."
+                )
             self.notes.add(season, f"scaled yields by {factor:.3f} to the weighed total")
             result *= factor
         return result

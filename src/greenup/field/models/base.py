@@ -65,7 +65,9 @@ def pixel_share(samples: list[Sample], total: int) -> int:
 
 def view_at(sample: Sample, lead_days: int, facts: Facts, share: int) -> Sample:
     """Some of a season's pixels as they were known so many days before harvest: fewer pixels for earlier days."""
-    return sample.thinned(share if lead_days == 0 else max(share // 8, 4)).before_harvest(lead_days, facts.of(sample).usual_days)
+    return sample.thinned(share if lead_days == 0 else max(share // 8, 4)).before_harvest(
+        lead_days, facts.of(sample).usual_days
+    )
 
 
 def lessons(samples: list[Sample], facts: Facts, stage: str) -> list[tuple[Sample, Sample]]:

@@ -36,4 +36,6 @@ def predict(weights: Weights, facts: Facts, sample: Sample, detail: bool) -> Pre
     relative = weights[f"unstressed/{sample.season.crop}"] * (1 - loss)
     water, ky = water_use.run(sample, standard_stand(sample), weather[:, :1]), sample.season.fao.ky
     maps = {"water_loss": loss.mean(0), "ky": np.full(len(sample), ky)} | water.maps
-    return Prediction(relative.mean(0), relative.std(0), maps, water.daily | {"ky": np.full(sample.today, ky)}, (), future)
+    return Prediction(
+        relative.mean(0), relative.std(0), maps, water.daily | {"ky": np.full(sample.today, ky)}, (), future
+    )

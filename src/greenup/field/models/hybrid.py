@@ -21,7 +21,9 @@ from greenup.physics.air import Array, namespace
 
 _MEMBERS, _UNITS, _BATCH, _TREES = 4, 16, 256, 150
 _CEILING = 1.15  # times the potential, which is a high quantile and not a maximum
-_DECAY, _NOISE, _GAIN = 0.02, 0.7, 1.5
+_UPDATES, _DECAY, _GAIN_DECAY, _NOISE = 1500, 0.02, 0.001, 0.7
+_GAIN = 1.5  # of stress on the logit of yield, before training
+_TREES_SAY = 0.55
 _NETWORK = ("hidden", "hidden_bias", "out", "out_bias", "gain")
 
 
@@ -33,13 +35,17 @@ def _network(weights: Weights, rows: Array, pressure: Array) -> Array:
     return _CEILING / 2 * (1 + xp.tanh((vigour - (pressure @ (_GAIN * xp.exp(weights["gain"])))[..., None]) / 2))
 
 
-def _loss(weights: Weights, data: Any, key: Array, options: tuple) -> Array:
+def _loss(weights: Weights, data: Any, key: Array, options: None) -> Array:
     pick, shift = jax.random.split(key)
     batch = jax.random.randint(pick, (_BATCH,), 0, data["count"])
     noise = jax.lax.dynamic_slice_in_dim(data["noise"], jax.random.randint(shift, (), 0, 4 * _BATCH), _BATCH)
     errors = _network(weights, data["rows"][batch] + noise, data["pressure"][batch]) - data["target"][batch, None]
     pull = {name: jnp.sum((weights[name] - centre) ** 2) for name, centre in data["centres"].items()}
-    return jnp.mean(errors**2) / data["variance"] + options[0] * (pull["hidden"] + pull["out"]) / _MEMBERS + options[1] * pull["gain"]
+    return (
+        jnp.mean(errors**2) / data["variance"]
+        + _DECAY * (pull["hidden"] + pull["out"]) / _MEMBERS
+        + _GAIN_DECAY * pull["gain"]
+    )
 
 
 def _stress(sample: Sample, facts: Facts, weather: np.ndarray) -> np.ndarray:
@@ -53,7 +59,9 @@ def _real_stress(whole: Sample, view: Sample, facts: Facts) -> np.ndarray:
 
     def real() -> np.ndarray:
         weather = known_weather(view)
-        weather[SPIN_UP_DAYS + view.today :] = mirrored(whole.weather.days(view.season.sowing, view.length))[view.today :]
+        weather[SPIN_UP_DAYS + view.today :] = mirrored(whole.weather.days(view.season.sowing, view.length))[
+            view.today :
+        ]
         return standard_stress(view, features.stand_of(view), weather[:, None])[0]
 
     stress = view.remember("real stress", real)
@@ -69,7 +77,9 @@ def _pressure(sample: Sample, stress: np.ndarray) -> np.ndarray:
 
 
 def _rows(sample: Sample, facts: Facts, exponent: np.ndarray) -> np.ndarray:
-    return features.joined(exponent[:, None]*_EX, features.context(sample, list(facts.crops)), features.imagery_features(sample))
+    return features.joined(
+        exponent[:, None], features.context(sample, list(facts.crops)), features.imagery_features(sample)
+    )
 
 
 def _network_rows(rows: np.ndarray, weights: Weights) -> np.ndarray:
@@ -83,7 +93,7 @@ def _noise_levels(scaled: np.ndarray, years: np.ndarray, exact: int) -> np.ndarr
     return _NOISE * np.sqrt(variance) * np.where(np.arange(scaled.shape[1]) < exact, 0.2, 1)
 
 
-def _fit_network(data: dict[str, np.ndarray], noise: np.ndarray, frozen: bool, seed: int, start: Weights | None) -> Weights:
+def _fit_network(data: dict[str, np.ndarray], noise: np.ndarray, seed: int, start: Weights | None) -> Weights:
     rng, (count, columns) = np.random.default_rng(seed), data["rows"].shape
     weights = {
         "hidden": rng.normal(0, 0.5 / columns**0.5, (columns, _MEMBERS * _UNITS)),
@@ -98,11 +108,13 @@ def _fit_network(data: dict[str, np.ndarray], noise: np.ndarray, frozen: bool, s
         "count": count,
         "variance": np.float32(data["target"].var() + 1e-3),
         "noise": (rng.standard_normal((5 * _BATCH, columns), np.float32) * noise).astype(np.float32),
-        "centres": {name: np.float32(bool(start)) * weights[name].astype(np.float32) for name in ("hidden", "out", "gain")},
+        "centres": {
+            name: np.float32(bool(start)) * weights[name].astype(np.float32) for name in ("hidden", "out", "gain")
+        },
     }
     data = {name: padded(values, bucket(count, 16_384)) for name, values in data.items()}
-    return minimise(_loss, weights, data | fixed, updates=_UP, rate=0.003 if start else 0.01, seed=seed, options=(_DECAY, 1.0 if frozen and _FROZEN else _GP))
-_GP=0.001;_EX=1;_FROZEN=0;_UP=1500;_SAY=.55
+    return minimise(_loss, weights, data | fixed, updates=_UPDATES, rate=0.003 if start else 0.01, seed=seed)
+
 
 def _fit_responses(samples: list[Sample], facts: Facts, start: Weights | None) -> Weights:
     weights = {}
@@ -127,14 +139,16 @@ def _fit_stage(pairs: list[tuple[Sample, Sample]], facts: Facts, seed: int, star
     context = len(features.context(pairs[0][0], list(facts.crops)))
     if start:  # the earlier trees stay, and new ones learn half of what they miss
         earlier = _tree_yield(start, rows)
-        weights[f"trees/{sum(name.startswith('trees/') for name in start)}"] = trees.fit(rows, (target - earlier) / 2, _TREES // 3, seed)
+        weights[f"trees/{sum(name.startswith('trees/') for name in start)}"] = trees.fit(
+            rows, (target - earlier) / 2, _TREES // 3, seed
+        )
     else:
         weights["trees/0"] = trees.fit(rows, target, _TREES, seed)
         weights["centre"], weights["spread"] = scaler(rows[:, 1 : 1 + context + features.MAIN_COLUMNS])
         weights["spread"][:context] = 0.5
     data = {"rows": _network_rows(rows, weights), "pressure": np.concatenate(pressure), "target": target}
     noise = _noise_levels(data["rows"], years, context + features.EDGE_COLUMNS)
-    return weights | _fit_network(data, noise, len(set(years))<3, seed, start)
+    return weights | _fit_network(data, noise, seed, start)
 
 
 def fit(samples: list[Sample], facts: Facts, seed: int, start: Weights | None) -> Weights:
@@ -150,10 +164,14 @@ def _tree_yield(weights: Weights, rows: np.ndarray) -> np.ndarray:
     return np.sum([trees.predict(text, rows) for name, text in sorted(weights.items()) if name.startswith("trees/")], 0)
 
 
-def _water_exponent(weights: Weights, sample: Sample, stress: np.ndarray, relative: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _water_exponent(
+    weights: Weights, sample: Sample, stress: np.ndarray, relative: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Year x pixel: what the stress is expected to cost, and what is put down to it once the yield is known."""
     expected = stress @ weights[f"response/{sample.season.crop}"]
-    return expected, response.attributed(expected, -np.log(relative.clip(1e-3, 1)), weights[f"other/{sample.season.crop}"][0])
+    return expected, response.attributed(
+        expected, -np.log(relative.clip(1e-3, 1)), weights[f"other/{sample.season.crop}"][0]
+    )
 
 
 def _yields(weights: Weights, facts: Facts, sample: Sample, stress: np.ndarray) -> np.ndarray:
@@ -161,7 +179,7 @@ def _yields(weights: Weights, facts: Facts, sample: Sample, stress: np.ndarray) 
     weights, pressure = part(weights, stage_of(sample)), _pressure(sample, stress)
     exponent = pressure.sum(2)
     rows = _rows(sample, facts, exponent.mean(0))
-    say = _SAY / (1 + (exponent.mean(0) / 0.3) ** 2)
+    say = _TREES_SAY / (1 + (exponent.mean(0) / 0.3) ** 2)
     network = _network(weights, _network_rows(rows, weights), pressure).mean(2)
     blended = (1 - say) * network.mean(0) + say * _tree_yield(weights, rows).clip(0)
     return network * (blended / np.maximum(network.mean(0), 1e-6))
@@ -185,7 +203,9 @@ def predict(weights: Weights, facts: Facts, sample: Sample, detail: bool) -> Pre
     return Prediction(relative.mean(0), relative.std(0), maps | water.maps, daily, stand.flags, future)
 
 
-def under(weights: Weights, facts: Facts, sample: Sample, usual: np.ndarray, changed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def under(
+    weights: Weights, facts: Facts, sample: Sample, usual: np.ndarray, changed: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Relative yield and water loss per pixel under changed weather. Other loss stays as it was."""
     stress = _stress(sample, facts, usual)
     relative = _yields(weights, facts, sample, stress)

@@ -49,7 +49,9 @@ def direct(layers: Layers, x: Array, etx_mm: Array) -> dict[str, Array]:
 def step_days(sample: Sample) -> np.ndarray:
     """The scenes' days and today, with more in any long gap."""
     ends = np.unique([0, *sample.scene_days, sample.today])
-    return np.concatenate([[*range(a + _LONGEST_STEP_DAYS, b, _LONGEST_STEP_DAYS), b] for a, b in zip(ends, ends[1:], strict=False)])
+    return np.concatenate(
+        [[*range(a + _LONGEST_STEP_DAYS, b, _LONGEST_STEP_DAYS), b] for a, b in zip(ends, ends[1:], strict=False)]
+    )
 
 
 def _sequences(sample: Sample, facts: Facts) -> dict[str, np.ndarray]:
@@ -65,9 +67,13 @@ def _sequences(sample: Sample, facts: Facts) -> dict[str, np.ndarray]:
         np.copyto(inputs[k, :10], inputs[k - 1, :10], where=np.isnan(inputs[k, :10]))
     inputs[:, 10:] = np.stack(shared, 1)[..., None]
     field = sample.field_view()
-    etx_mm = sample.remember("etx", lambda: water_use.run(field, standard_stand(field), known_weather(sample)[:, None]).daily["etx_mm"])
+    etx_mm = sample.remember(
+        "etx", lambda: water_use.run(field, standard_stand(field), known_weather(sample)[:, None]).daily["etx_mm"]
+    )
     per_step = {"days": days, "etx_mm": np.add.reduceat(etx_mm, starts) / spans, "weight": days / sample.today}
-    return {"inputs": inputs.transpose(2, 0, 1)} | {k: np.broadcast_to(v, (len(sample), len(days))) for k, v in per_step.items()}
+    return {"inputs": inputs.transpose(2, 0, 1)} | {
+        k: np.broadcast_to(v, (len(sample), len(days))) for k, v in per_step.items()
+    }
 
 
 def _forward(layers: Layers, design: Design, network: Network, batch: dict[str, Array]) -> dict[str, Array]:
@@ -79,7 +85,9 @@ def _forward(layers: Layers, design: Design, network: Network, batch: dict[str, 
         share = (batch["weight"] > 0)[..., None] / jnp.sum(batch["weight"] > 0)
         mean = jnp.sum(x * share, (0, 1))
         variance = jnp.sum((x - mean) ** 2 * share, (0, 1))
-    x = (x - mean) / jnp.sqrt(variance + 1e-5) * layers.weight("norm", (128,), 0, 1) + layers.weight("norm/bias", (128,), 0)
+    x = (x - mean) / jnp.sqrt(variance + 1e-5) * layers.weight("norm", (128,), 0, 1) + layers.weight(
+        "norm/bias", (128,), 0
+    )
     outputs = design.head(layers, layers.dropout(jax.nn.relu(x), network.dropout), batch["etx_mm"])
     return outputs | {"batch_mean": mean, "batch_variance": variance}
 
@@ -112,8 +120,14 @@ def fit(design: Design, samples: list[Sample], facts: Facts, seed: int, start: W
     samples = [sample.thinned(share) for sample in samples]
     parts = [_sequences(sample, facts) for sample in samples]
     steps = -(-max(part["days"].shape[1] for part in parts) // 8) * 8
-    some = np.concatenate([part["inputs"][:: len(part["inputs"]) // 50 + 1].reshape(-1, part["inputs"].shape[2]) for part in parts])
-    scales = {name: start[name] for name in ("centre", "spread")} if start else dict(zip(("centre", "spread"), scaler(some), strict=True))
+    some = np.concatenate(
+        [part["inputs"][:: len(part["inputs"]) // 50 + 1].reshape(-1, part["inputs"].shape[2]) for part in parts]
+    )
+    scales = (
+        {name: start[name] for name in ("centre", "spread")}
+        if start
+        else dict(zip(("centre", "spread"), scaler(some), strict=True))
+    )
     for part in parts:
         part["inputs"] = _scaled(part["inputs"], scales)
     rows = {name: np.concatenate([padded(part[name], len(part[name]), steps) for part in parts]) for name in parts[0]}
@@ -123,7 +137,10 @@ def fit(design: Design, samples: list[Sample], facts: Facts, seed: int, start: W
     weights = initial_weights(lambda layers: _forward(layers, design, network, some_rows), seed)
     weights = {name: start[name] for name in weights} if start else weights
     count = len(rows["loss"])
-    data = {"count": count, "rows": {name: padded(values, bucket(count, TRAINING_PIXELS)) for name, values in rows.items()}}
+    data = {
+        "count": count,
+        "rows": {name: padded(values, bucket(count, TRAINING_PIXELS)) for name, values in rows.items()},
+    }
     rate = network.learning_rate / (5 if start else 1)
     weights = minimise(_loss, weights, data, updates=network.updates, rate=rate, seed=seed, options=(design, network))
     statistics = jax.device_get(_outputs(weights, design, network, some_rows))
@@ -137,7 +154,9 @@ def outputs(design: Design, weights: Weights, facts: Facts, sample: Sample) -> d
     count, steps = batch["days"].shape
     shape = bucket(count, 128, 512), -(-steps // 16) * 16
     out = jax.device_get(_outputs(weights, design, facts.network, {k: padded(v, *shape) for k, v in batch.items()}))
-    return {name: values[:count, :steps] for name, values in out.items() if values.ndim == 2} | {"etx_mm": batch["etx_mm"]}
+    return {name: values[:count, :steps] for name, values in out.items() if values.ndim == 2} | {
+        "etx_mm": batch["etx_mm"]
+    }
 
 
 def predict(design: Design, weights: Weights, facts: Facts, sample: Sample, detail: bool) -> Prediction:

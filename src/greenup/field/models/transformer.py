@@ -12,7 +12,9 @@ def _encoder(layers: Layers, x: Array, days: Array, network: Network) -> Array:
     x = layers.dense("embedding", x, network.units) + positions(days / 5, network.units)
     for k in range(network.layers):
         attended = layers.attention(f"attention{k}", x, x, heads=4, causal=True)[0]
-        x = layers.feed_forward(f"forward{k}", layers.layer_norm(f"norm{k}", x + layers.dropout(attended, network.dropout)))
+        x = layers.feed_forward(
+            f"forward{k}", layers.layer_norm(f"norm{k}", x + layers.dropout(attended, network.dropout))
+        )
     return x
 
 

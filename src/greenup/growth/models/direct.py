@@ -31,7 +31,9 @@ def _loss(weights: Weights, data: Any, key: Array, options: tuple[Encoder, int])
     (encoder, memory), (pick, noise, drop) = options, jax.random.split(key, 3)
     first = data["starts"][jax.random.randint(pick, (_BATCH,), 0, data["count"])]
     values, spread, known = (data[name][first + memory] for name in ("values", "spread", "known"))
-    predicted = _forward(Layers(weights, drop), encoder, data["days"][first[:, None] + np.arange(memory)], values.shape[1])
+    predicted = _forward(
+        Layers(weights, drop), encoder, data["days"][first[:, None] + np.arange(memory)], values.shape[1]
+    )
     return jnp.sum((predicted - values - spread * jax.random.normal(noise, values.shape)) ** 2 * known) / known.sum()
 
 
@@ -40,10 +42,14 @@ def fit(encoder: Encoder, cultivations: list[Cultivation], facts: Facts, seed: i
     data = windows.training_rows(cultivations, facts, scales)
     data["days"] = _daily(data)
     del data["climate"]
-    weights = initial_weights(lambda layers: _forward(layers, encoder, data["days"][None, :memory], len(facts.tops)), seed)
+    weights = initial_weights(
+        lambda layers: _forward(layers, encoder, data["days"][None, :memory], len(facts.tops)), seed
+    )
     weights = {name: start[name] for name in weights} if start else weights
     rate = 0.001 if start else 0.005
-    return scales | minimise(_loss, weights, data, updates=facts.deepcrop.updates, rate=rate, seed=seed, options=(encoder, memory))
+    return scales | minimise(
+        _loss, weights, data, updates=facts.deepcrop.updates, rate=rate, seed=seed, options=(encoder, memory)
+    )
 
 
 @partial(jax.jit, static_argnums=(1, 3))

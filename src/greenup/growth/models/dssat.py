@@ -16,9 +16,27 @@ from greenup.growth.models.base import CannotServe, Facts
 from greenup.learning.fitting import Weights
 
 CODES = {"sweet_pepper": "PR", "bell_pepper": "PR", "pepper": "PR", "tomato": "TM", "soybean": "SB"}
-_OUTPUTS = {"shoot": ("CWAD", 0.1), "leaf": ("LWAD", 0.1), "stem": ("SWAD", 0.1), "fruit": ("PWAD", 0.1), "seed": ("GWAD", 0.1), "root": ("RWAD", 0.1), "lai": ("LAID", 1), "height": ("CHTD", 1)}
+_OUTPUTS = {
+    "shoot": ("CWAD", 0.1),
+    "leaf": ("LWAD", 0.1),
+    "stem": ("SWAD", 0.1),
+    "fruit": ("PWAD", 0.1),
+    "seed": ("GWAD", 0.1),
+    "root": ("RWAD", 0.1),
+    "lai": ("LAID", 1),
+    "height": ("CHTD", 1),
+}
 # Factors on the generic cultivar's coefficients, and a transplant's dry weight in g.
-RANGES = {"EM-FL": (0.6, 1.5), "FL-SD": (0.7, 1.4), "SD-PM": (0.7, 1.4), "LFMAX": (0.6, 1.5), "SLAVR": (0.7, 1.4), "XFRT": (0.8, 1.25), "CSDL": (0.95, 1.05), "transplant_g": (0.05, 2)}
+RANGES = {
+    "EM-FL": (0.6, 1.5),
+    "FL-SD": (0.7, 1.4),
+    "SD-PM": (0.7, 1.4),
+    "LFMAX": (0.6, 1.5),
+    "SLAVR": (0.7, 1.4),
+    "XFRT": (0.8, 1.25),
+    "CSDL": (0.95, 1.05),
+    "transplant_g": (0.05, 2),
+}
 _SOIL = """*SOILS
 
 *GENERIC001  NONE        L       200 Generic loam
@@ -53,7 +71,9 @@ _HEADERS = {
 
 def _date(cultivation: Cultivation, day: int) -> str:
     """The same day of the year, in years that two digits name without doubt."""
-    return f"{dt.date(2001, 1, 1) + dt.timedelta(min(cultivation.planting.date.timetuple().tm_yday, 365) - 1 + day):%y%j}"
+    return (
+        f"{dt.date(2001, 1, 1) + dt.timedelta(min(cultivation.planting.date.timetuple().tm_yday, 365) - 1 + day):%y%j}"
+    )
 
 
 def _cultivar_file(text: str, code: str, values: dict[str, float], cultivations: list[Cultivation]) -> str:
@@ -68,14 +88,20 @@ def _cultivar_file(text: str, code: str, values: dict[str, float], cultivations:
             own["PPSEN"] = np.interp(own["CSDL"], [11.8, 13.1, 14.6], [0.34, 0.29, 0.13])
         own = {name: value * values.get(name, 1) for name, value in own.items()}
         own["XFRT"] = min(own["XFRT"], 1)
-        lines.append(f"GU{k:04d} {'GENERIC':<20} . DFAULT" + "".join(f" {f'{value:.4f}'.removeprefix('0')[:5]:>5}" for value in own.values()))
+        lines.append(
+            f"GU{k:04d} {'GENERIC':<20} . DFAULT"
+            + "".join(f" {f'{value:.4f}'.removeprefix('0')[:5]:>5}" for value in own.values())
+        )
     return "\n".join(lines) + "\n"
 
 
 def _weather_file(cultivation: Cultivation, facts: Facts) -> str:
     daily, mean_c = process.weather(cultivation, facts), facts.usual["temperature_c"]
     lines = ["*WEATHER : greenup", "", "@ INSI      LAT     LONG  ELEV   TAV   AMP REFHT WNDHT"]
-    lines += [f"  GRUP {cultivation.planting.latitude or 0:8.3f}    0.000     0 {mean_c:5.1f}  10.0   2.0   2.0", "@DATE  SRAD  TMAX  TMIN  RAIN"]
+    lines += [
+        f"  GRUP {cultivation.planting.latitude or 0:8.3f}    0.000     0 {mean_c:5.1f}  10.0   2.0   2.0",
+        "@DATE  SRAD  TMAX  TMIN  RAIN",
+    ]
     for day in range(cultivation.days + 3):
         light, tmax, tmin = (daily[name].take(day, mode="clip") for name in ("light_mj_m2", "tmax_c", "tmin_c"))
         lines.append(f"{_date(cultivation, day)} {max(light, 1.0):5.1f} {max(tmax, tmin + 0.2):5.1f} {tmin:5.1f}   0.0")
@@ -87,17 +113,24 @@ def _experiment(code: str, values: dict[str, float], cultivations: list[Cultivat
     for k, c in enumerate(cultivations, 1):
         density, co2 = facts.driver(c, "density_per_m2")[-1], process.weather(c, facts)["co2_ppm"].mean()
         method, weight = ("S", -99) if code == "SB" else ("T", min(values["transplant_g"] * density * 10, 999))
-        sections.append([
-            f"{k:2d} 1 0 0 {'crop':<25} {k:2d} {k:2d}  0  0 {k:2d}  0  0  0  0  0 {k:2d} {k:2d} {k:2d}",
-            f"{k:2d} {code} GU{k:04d} GENERIC",
-            f"{k:2d} GRUP{k:04d} W{k:03d}0101   -99     0 DR000     0     0 00000 L      200  GENERIC001 -99",
-            f"{k:2d} {_date(c, 0)}   -99 {density:5.1f} {density:5.1f}     {method}     R {min(100 / density**0.5 * 1.5, 150):5.0f}     0     3 {weight:5.1f}    25    22     1   -99",
-            f"{k:2d} {_date(c, 0)} A   0 A   0 A   0 A   0 A   0 R{co2:4.0f} A   0 A   0 CO2",
-            f"{k:2d} {_date(c, c.days + 1)} GS000   -99   -99   -99   -99",
-        ])
-    parts = [f"*{title}\n{header}\n" + "\n".join(rows) + "\n" for (title, header), rows in zip(_HEADERS.items(), zip(*sections, strict=True), strict=True)]
+        sections.append(
+            [
+                f"{k:2d} 1 0 0 {'crop':<25} {k:2d} {k:2d}  0  0 {k:2d}  0  0  0  0  0 {k:2d} {k:2d} {k:2d}",
+                f"{k:2d} {code} GU{k:04d} GENERIC",
+                f"{k:2d} GRUP{k:04d} W{k:03d}0101   -99     0 DR000     0     0 00000 L      200  GENERIC001 -99",
+                f"{k:2d} {_date(c, 0)}   -99 {density:5.1f} {density:5.1f}     {method}     R {min(100 / density**0.5 * 1.5, 150):5.0f}     0     3 {weight:5.1f}    25    22     1   -99",
+                f"{k:2d} {_date(c, 0)} A   0 A   0 A   0 A   0 A   0 R{co2:4.0f} A   0 A   0 CO2",
+                f"{k:2d} {_date(c, c.days + 1)} GS000   -99   -99   -99   -99",
+            ]
+        )
+    parts = [
+        f"*{title}\n{header}\n" + "\n".join(rows) + "\n"
+        for (title, header), rows in zip(_HEADERS.items(), zip(*sections, strict=True), strict=True)
+    ]
     controls = [_CONTROLS.format(k=k, date=_date(c, 0)) for k, c in enumerate(cultivations, 1)]
-    return "\n".join([f"*EXP.DETAILS: GRUP0101{code} greenup\n", *parts, "*SIMULATION CONTROLS\n" + "\n".join(controls)])
+    return "\n".join(
+        [f"*EXP.DETAILS: GRUP0101{code} greenup\n", *parts, "*SIMULATION CONTROLS\n" + "\n".join(controls)]
+    )
 
 
 def run(values: dict[str, float], cultivations: list[Cultivation], facts: Facts) -> process.Pools:
@@ -107,14 +140,20 @@ def run(values: dict[str, float], cultivations: list[Cultivation], facts: Facts)
     texts = {f"W{k:03d}0101.WTH": _weather_file(c, facts) for k, c in enumerate(cultivations, 1)}
     texts[cultivars] = _cultivar_file((data / "Genotype" / cultivars).read_text("latin-1"), code, values, cultivations)
     texts |= {"SOIL.SOL": _SOIL, experiment: _experiment(code, values, cultivations, facts)}
-    tables = dssat_runs.run_files({name: text.encode("latin-1") for name, text in texts.items()}, experiment, facts.calibration)
-    seasons = [{pool: tables[k][name].to_numpy() * factor for pool, (name, factor) in _OUTPUTS.items()} for k in sorted(tables)]
+    tables = dssat_runs.run_files(
+        {name: text.encode("latin-1") for name, text in texts.items()}, experiment, facts.calibration
+    )
+    seasons = [
+        {pool: tables[k][name].to_numpy() * factor for pool, (name, factor) in _OUTPUTS.items()} for k in sorted(tables)
+    ]
     return process.side_by_side(seasons, max(c.days for c in cultivations), len(cultivations))
 
 
 def fit(cultivations: list[Cultivation], facts: Facts, seed: int, start: Weights | None) -> Weights:
     if facts.crop not in CODES or "density_per_m2" not in facts.usual:
-        raise CannotServe(f"it needs a density and one of the crops {', '.join(CODES)}; this crop is '{facts.crop}'. Choose another model.")
+        raise CannotServe(
+            f"it needs a density and one of the crops {', '.join(CODES)}; this crop is '{facts.crop}'. Choose another model."
+        )
     return process.by_search(partial(run, facts=facts), RANGES, _OUTPUTS, cultivations, facts, seed)
 
 

@@ -37,7 +37,35 @@ PRIORS = {
 EFFECT_SPREADS = (0.12, 0.3, 0.06, 0.08)
 SIZE_SPREAD = 0.1
 NOISE = 0.06
-K = dict(nv=0,np=1,pullin=1,anchor=0,w=.6,maturity=.1,seedling=.3,pace=.04,vig=.07,size=.07,vig_t=.12,size_t=.12,quad=1.,noise=.06,gain=1.0, loss=1.0, warmth=0.015, wilting=0.15, crowding=0.1, fed=1.0, cultivar=0.7, updates=300, rate=0.08, floor=0.1, persist=0.5, inflate=1.5, carry=0.6)
+K = dict(
+    nv=0,
+    np=1,
+    pullin=1,
+    anchor=0,
+    w=0.6,
+    maturity=0.1,
+    seedling=0.3,
+    pace=0.04,
+    vig=0.07,
+    size=0.07,
+    vig_t=0.12,
+    size_t=0.12,
+    quad=1.0,
+    noise=0.06,
+    gain=1.0,
+    loss=1.0,
+    warmth=0.015,
+    wilting=0.15,
+    crowding=0.1,
+    fed=1.0,
+    cultivar=0.7,
+    updates=300,
+    rate=0.08,
+    floor=0.1,
+    persist=0.5,
+    inflate=1.5,
+    carry=0.6,
+)
 
 
 def _fed_prior(variable: Variable) -> float:
@@ -71,7 +99,8 @@ def layout(facts: Facts) -> tuple[Layout, bool]:
             v.per_area,
             v.cumulative,
             fruiting and v.organ == "fruit",
-            v.organ in ("plant", "stem", "leaf", "petiole", "canopy") and v.quantity in ("height", "length", "nodes", "count"),
+            v.organ in ("plant", "stem", "leaf", "petiole", "canopy")
+            and v.quantity in ("height", "length", "nodes", "count"),
             v.organ in ("leaf", "petiole") and v.is_weight or v.is_leaf_area,
             not v.cumulative,
         )
@@ -81,7 +110,18 @@ def layout(facts: Facts) -> tuple[Layout, bool]:
 
 
 def _spreads(count: int) -> np.ndarray:
-    return np.array([K["maturity"],K["seedling"],K["pace"],.08, K["vig"], *[K["size"]] * count, *[K["vig_t"], *[K["size_t"]]*count]*crop_core.SPELLS], np.float32)
+    return np.array(
+        [
+            K["maturity"],
+            K["seedling"],
+            K["pace"],
+            0.08,
+            K["vig"],
+            *[K["size"]] * count,
+            *[K["vig_t"], *[K["size_t"]] * count] * crop_core.SPELLS,
+        ],
+        np.float32,
+    )
 
 
 def _parameters(weights: Weights, priors: dict[str, tuple[Array, Array]]) -> Weights:
@@ -96,10 +136,16 @@ def _misfit(values: Array, measured: Array, weight: Array, K) -> Array:
 
 def _loss(weights: Weights, data: Any, key: Array, fruiting: bool) -> Array:
     p, priors = _parameters(weights, data["priors"]), data["priors"]
-    K=data["K"]
-    own = 0.6 * weights["own"] + 0.8 * weights["group"][data["group"]] + K["cultivar"] * data["cultivar"] @ weights["cultivar"]
+    K = data["K"]
+    own = (
+        0.6 * weights["own"]
+        + 0.8 * weights["group"][data["group"]]
+        + K["cultivar"] * data["cultivar"] @ weights["cultivar"]
+    )
     values = crop_core.grow(p, own * data["spreads"] + data["known"], data["drivers"], data["layout"], fruiting)
-    fit = 5 * jnp.log1p(_misfit(values, data["measured"], data["weight"], data["K"]) ** 2 / 4).sum()  # Student's t: slips happen
+    fit = (
+        5 * jnp.log1p(_misfit(values, data["measured"], data["weight"], data["K"]) ** 2 / 4).sum()
+    )  # Student's t: slips happen
     prior = sum(jnp.sum(((p[name] - mean) / spread) ** 2) for name, (mean, spread) in priors.items())
     prior += sum(jnp.sum(weights[name] ** 2) for name in ("own", "group", "cultivar"))
     for name in ("gain", "loss"):
@@ -115,7 +161,7 @@ def _observations(cultivations: list[Cultivation], facts: Facts, days: int, coun
 
 def _cultivar_effects(weights: Weights, facts: Facts, cultivar: str) -> np.ndarray:
     known = cultivar in facts.cultivars and facts.cultivars.index(cultivar) < len(weights["cultivars"])
-    return weights["cultivars"][facts.cultivars.index(cultivar)] if known else 0*_spreads(len(facts.tops))
+    return weights["cultivars"][facts.cultivars.index(cultivar)] if known else 0 * _spreads(len(facts.tops))
 
 
 def fit(cultivations: list[Cultivation], facts: Facts, seed: int, start: Weights | None) -> Weights:
@@ -133,24 +179,53 @@ def fit(cultivations: list[Cultivation], facts: Facts, seed: int, start: Weights
     data = _observations(cultivations, facts, len(drivers["density"]), size) | {
         "priors": jax.tree.map(np.float32, priors),
         "drivers": drivers,
-        "layout": roles, "K":{k:np.float32(v) for k,v in K.items()}, "spreads":spreads,
+        "layout": roles,
+        "K": {k: np.float32(v) for k, v in K.items()},
+        "spreads": spreads,
         "group": padded(np.array([groups.index(c.planting.group) for c in cultivations]), size).astype(int),
         "cultivar": padded(cultivar, size, cultivars),
         "known": padded(cultivar, size, cultivars) @ earlier,
     }
     weights = {name: np.zeros(np.shape(mean)) for name, (mean, _) in priors.items()}
-    weights |= {name: np.zeros((count, len(spreads))) for name, count in (("own", size), ("group", size), ("cultivar", cultivars))}
+    weights |= {
+        name: np.zeros((count, len(spreads)))
+        for name, count in (("own", size), ("group", size), ("cultivar", cultivars))
+    }
     weights = minimise(_loss, weights, data, updates=K["updates"], rate=K["rate"], options=fruiting)
     core = {f"core/{name}": np.asarray(values) for name, values in _parameters(weights, data["priors"]).items()}
-    own = (0.6 * weights["own"] + 0.8 * weights["group"][data["group"]]+K["cultivar"]*data["cultivar"]@weights["cultivar"])[: len(cultivations)]
-    fitted = np.asarray(_grow(part(core,"core"), padded(own*spreads,size)+data["known"], drivers, roles, fruiting))[:facts.horizon_days+1,:len(cultivations)]*facts.scales
+    own = (
+        0.6 * weights["own"]
+        + 0.8 * weights["group"][data["group"]]
+        + K["cultivar"] * data["cultivar"] @ weights["cultivar"]
+    )[: len(cultivations)]
+    fitted = (
+        np.asarray(_grow(part(core, "core"), padded(own * spreads, size) + data["known"], drivers, roles, fruiting))[
+            : facts.horizon_days + 1, : len(cultivations)
+        ]
+        * facts.scales
+    )
     from greenup.growth.models import mean
-    import sys; sys.path.append('/tmp/w'); import mean2
-    has=(data["weight"].sum(0)>0)[:len(cultivations)]
-    anchor=[(fitted*has).sum(1)/has.sum(0), mean.fit(cultivations,facts,0,None)["curves"][:-1],mean2.fit(cultivations,facts,0,None)["curves"]][int(K["anchor"])]
-    ff=np.asarray(_grow(part(core,"core"), padded(own*spreads,size)+data["known"], drivers, roles, fruiting))
-    core["noise"]=np.sqrt(np.sum(np.asarray(_misfit(ff,data["measured"],data["weight"],K))**2,(0,1))/data["weight"].sum((0,1)).clip(1))
-    return core | {"anchor":anchor,"maturity": np.sqrt(np.mean(own[:,0]**2))[None]*spreads[0], "cultivars": (earlier + K["cultivar"] * weights["cultivar"] * spreads)[: len(facts.cultivars)]}
+    import sys
+
+    sys.path.append("/tmp/w")
+    import mean2
+
+    has = (data["weight"].sum(0) > 0)[: len(cultivations)]
+    anchor = [
+        (fitted * has).sum(1) / has.sum(0),
+        mean.fit(cultivations, facts, 0, None)["curves"][:-1],
+        mean2.fit(cultivations, facts, 0, None)["curves"],
+    ][int(K["anchor"])]
+    ff = np.asarray(_grow(part(core, "core"), padded(own * spreads, size) + data["known"], drivers, roles, fruiting))
+    core["noise"] = np.sqrt(
+        np.sum(np.asarray(_misfit(ff, data["measured"], data["weight"], K)) ** 2, (0, 1))
+        / data["weight"].sum((0, 1)).clip(1)
+    )
+    return core | {
+        "anchor": anchor,
+        "maturity": np.sqrt(np.mean(own[:, 0] ** 2))[None] * spreads[0],
+        "cultivars": (earlier + K["cultivar"] * weights["cultivar"] * spreads)[: len(facts.cultivars)],
+    }
 
 
 @partial(jax.jit, static_argnames="fruiting")
@@ -160,7 +235,7 @@ def _own_effects(p: Weights, known: Array, data: Any, fruiting: bool) -> Array:
 
     def misfit(own: Array) -> tuple[Array, Array]:
         values = crop_core.grow(p, (known + own * spreads)[None], data["drivers"], data["layout"], fruiting)
-        errors = _misfit(values*data["pull"], data["measured"], data["weight"], data["K"]).ravel()
+        errors = _misfit(values * data["pull"], data["measured"], data["weight"], data["K"]).ravel()
         return errors, errors
 
     def improve(_: Array, own: Array) -> Array:
@@ -178,10 +253,19 @@ def effects_of(weights: Weights, facts: Facts, cultivation: Cultivation, pull) -
     effects = _cultivar_effects(weights, facts, cultivation.planting.cultivar)
     if not len(cultivation.measured):
         return effects
-    drivers, (roles, fruiting) = batch([relative(raw_drivers(cultivation, facts), facts)], 1, facts.horizon_days), layout(facts)
-    data = _observations([cultivation], facts, len(drivers["density"]), 1) | {"drivers": drivers, "layout": roles, "K":{k:np.float32(v) for k,v in K.items()}, "spreads":_spreads(len(facts.tops))}
-    if K["nv"]: data["weight"]=data["weight"]/(K["nv"]*weights["noise"].clip(.2)**K["np"])**2
-    data["pull"]=padded(pull,len(drivers["density"]))
+    drivers, (roles, fruiting) = (
+        batch([relative(raw_drivers(cultivation, facts), facts)], 1, facts.horizon_days),
+        layout(facts),
+    )
+    data = _observations([cultivation], facts, len(drivers["density"]), 1) | {
+        "drivers": drivers,
+        "layout": roles,
+        "K": {k: np.float32(v) for k, v in K.items()},
+        "spreads": _spreads(len(facts.tops)),
+    }
+    if K["nv"]:
+        data["weight"] = data["weight"] / (K["nv"] * weights["noise"].clip(0.2) ** K["np"]) ** 2
+    data["pull"] = padded(pull, len(drivers["density"]))
     return np.asarray(_own_effects(part(weights, "core"), effects, data, fruiting))
 
 
@@ -216,16 +300,24 @@ def corrected(values: np.ndarray, own: np.ndarray, cultivation: Cultivation, fac
 
 def simulate(weights: Weights, facts: Facts, cultivation: Cultivation) -> np.ndarray:
     raw = raw_drivers(cultivation, facts)
-    def mixed(e,sd): return np.mean([grown(weights, facts, e+np.eye(len(e),dtype='f')[0]*z*sd, raw) for z in (-1.22,0,1.22)],0)
-    sd=K["quad"]*weights["maturity"][0]
-    plain=mixed(_cultivar_effects(weights, facts, cultivation.planting.cultivar),sd)
-    upto=np.arange(len(plain)).clip(0,facts.horizon_days); floor=.01*facts.scales
-    pull=K["w"]+(1-K["w"])*((weights["anchor"][upto][:,None].clip(0)+floor)/(plain[upto]+floor))
-    values=plain*pull
-    if not K["pullin"]: pull=pull*0+1
-    if (cultivation.measured.day>0).any():
-        values=mixed(effects_of(weights, facts, cultivation,pull),sd*.6)*pull
+
+    def mixed(e, sd):
+        return np.mean(
+            [grown(weights, facts, e + np.eye(len(e), dtype="f")[0] * z * sd, raw) for z in (-1.22, 0, 1.22)], 0
+        )
+
+    sd = K["quad"] * weights["maturity"][0]
+    plain = mixed(_cultivar_effects(weights, facts, cultivation.planting.cultivar), sd)
+    upto = np.arange(len(plain)).clip(0, facts.horizon_days)
+    floor = 0.01 * facts.scales
+    pull = K["w"] + (1 - K["w"]) * ((weights["anchor"][upto][:, None].clip(0) + floor) / (plain[upto] + floor))
+    values = plain * pull
+    if not K["pullin"]:
+        pull = pull * 0 + 1
+    if (cultivation.measured.day > 0).any():
+        values = mixed(effects_of(weights, facts, cultivation, pull), sd * 0.6) * pull
     return organs.consistent(corrected(values, values[:, 0], cultivation, facts), facts, raw["density_per_m2"])[:, 0]
 
-K.update(vig=.12,size=.1,vig_t=.2,size_t=.2,inflate=.8,noise=.08,floor=.02,carry=.3,w=.65)
-PRIORS.update(dryness=(-.3,.15),curvature=(-5.2,.5),co2=(-.4,.4))
+
+K.update(vig=0.12, size=0.1, vig_t=0.2, size_t=0.2, inflate=0.8, noise=0.08, floor=0.02, carry=0.3, w=0.65)
+PRIORS.update(dryness=(-0.3, 0.15), curvature=(-5.2, 0.5), co2=(-0.4, 0.4))

@@ -34,8 +34,15 @@ def _conversion(cultivation: Cultivation, facts: Facts, pools: Iterable[str]) ->
 
 def _petiole_share(facts: Facts) -> np.ndarray:
     """Per variable: a model's stem includes the petioles, so it is shared between the two as measured."""
-    tops = {(v.organ, v.quantity): top * v.size for v, top in zip(facts.variables, facts.scales, strict=True) if v.is_weight}
-    share = [tops[v.organ, v.quantity] / (tops["stem", v.quantity] + tops.get(("petiole", v.quantity), 0)) if v.is_weight and v.organ == "stem" else 1 for v in facts.variables]
+    tops = {
+        (v.organ, v.quantity): top * v.size for v, top in zip(facts.variables, facts.scales, strict=True) if v.is_weight
+    }
+    share = [
+        tops[v.organ, v.quantity] / (tops["stem", v.quantity] + tops.get(("petiole", v.quantity), 0))
+        if v.is_weight and v.organ == "stem"
+        else 1
+        for v in facts.variables
+    ]
     return np.array(share)
 
 
@@ -47,12 +54,21 @@ def targets(cultivations: list[Cultivation], facts: Facts, pools: Iterable[str])
         return padded(np.stack([padded(values, days) for values in each], 1), days, count)
 
     grids = [measured_grid(c, facts) / facts.scales for c in cultivations]
-    factors = stacked(_conversion(c, facts, pools) * (_petiole_share(facts) / facts.scales)[:, None] for c in cultivations)
+    factors = stacked(
+        _conversion(c, facts, pools) * (_petiole_share(facts) / facts.scales)[:, None] for c in cultivations
+    )
     weight = stacked(map(thinning_weights, grids)) * factors.any(-1)
     if not weight.any():
-        raise CannotServe(f"it simulates {', '.join(pools)}, and none is measured (or per-plant values lack a density). Choose another model.")
+        raise CannotServe(
+            f"it simulates {', '.join(pools)}, and none is measured (or per-plant values lack a density). Choose another model."
+        )
     fresh = np.array([v.quantity == "fw" for v in facts.variables])
-    return {"factors": factors, "measured": stacked(map(np.nan_to_num, grids)), "weight": weight / np.maximum(weight.sum((0, 1)), 1e-9), "fresh": fresh}
+    return {
+        "factors": factors,
+        "measured": stacked(map(np.nan_to_num, grids)),
+        "weight": weight / np.maximum(weight.sum((0, 1)), 1e-9),
+        "fresh": fresh,
+    }
 
 
 def _variables(pools: Pools, factors: Array) -> Array:
@@ -69,11 +85,15 @@ def misfit(pools: Pools, data: Mapping[str, Array]) -> tuple[Array, Array]:
 
 
 def _stored(values: Mapping[str, Any], water: Array, facts: Facts) -> Weights:
-    return {f"parameter/{k}": np.array([v], float) for k, v in values.items()} | {"factor": np.asarray(water) * _petiole_share(facts)}
+    return {f"parameter/{k}": np.array([v], float) for k, v in values.items()} | {
+        "factor": np.asarray(water) * _petiole_share(facts)
+    }
 
 
 def parameters(weights: Weights) -> dict[str, float]:
-    return {name.removeprefix("parameter/"): float(v[0]) for name, v in weights.items() if name.startswith("parameter/")}
+    return {
+        name.removeprefix("parameter/"): float(v[0]) for name, v in weights.items() if name.startswith("parameter/")
+    }
 
 
 def as_variables(pools: Pools, weights: Weights, facts: Facts, cultivation: Cultivation) -> np.ndarray:
@@ -98,17 +118,30 @@ def side_by_side(drivers: list[dict[str, np.ndarray]], days: int, count: int) ->
 
 
 def by_gradient(
-    run: Callable[[Weights, Any], Pools], drivers: Callable[[Cultivation], dict], ranges: Ranges, pools: Iterable[str], cultivations: list[Cultivation], facts: Facts
+    run: Callable[[Weights, Any], Pools],
+    drivers: Callable[[Cultivation], dict],
+    ranges: Ranges,
+    pools: Iterable[str],
+    cultivations: list[Cultivation],
+    facts: Facts,
 ) -> Weights:
     data: dict[str, Any] = targets(cultivations, facts, pools)
     data["drivers"] = side_by_side(list(map(drivers, cultivations)), *data["weight"].shape[:2])
-    free = minimise(_loss, dict.fromkeys(ranges, np.zeros(())), data, updates=200, rate=0.15, options=(run, tuple(ranges.items())))
+    free = minimise(
+        _loss, dict.fromkeys(ranges, np.zeros(())), data, updates=200, rate=0.15, options=(run, tuple(ranges.items()))
+    )
     values = _within(free, ranges.items())
     return _stored(values, misfit(run(values, data["drivers"]), data)[1], facts)
 
 
 def by_search(
-    run: Callable[[dict[str, float], list[Cultivation]], Pools], ranges: Ranges, pools: Iterable[str], cultivations: list[Cultivation], facts: Facts, seed: int, bases: int = 1
+    run: Callable[[dict[str, float], list[Cultivation]], Pools],
+    ranges: Ranges,
+    pools: Iterable[str],
+    cultivations: list[Cultivation],
+    facts: Facts,
+    seed: int,
+    bases: int = 1,
 ) -> Weights:
     """Optuna's TPE on a few of the cultivations. The middle of the ranges is tried first, with each base crop."""
     import optuna
@@ -125,7 +158,9 @@ def by_search(
         return float(error)
 
     optuna.logging.set_verbosity(optuna.logging.WARNING)
-    study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed, n_startup_trials=bases + 5, multivariate=False))
+    study = optuna.create_study(
+        sampler=optuna.samplers.TPESampler(seed=seed, n_startup_trials=bases + 5, multivariate=False)
+    )
     for base in range(bases):
         study.enqueue_trial({name: float(np.sqrt(low * high)) for name, (low, high) in ranges.items()} | {"base": base})
     study.optimize(objective, max(facts.calibration.trials, 1))
@@ -142,6 +177,12 @@ def at_start_of_day(amounts: Array) -> Array:
     return namespace(amounts).cumsum(amounts, 0) - amounts
 
 
-def simulate_with(run: Callable[[Weights, Any], Pools], drivers: dict[str, np.ndarray], weights: Weights, facts: Facts, cultivation: Cultivation) -> np.ndarray:
+def simulate_with(
+    run: Callable[[Weights, Any], Pools],
+    drivers: dict[str, np.ndarray],
+    weights: Weights,
+    facts: Facts,
+    cultivation: Cultivation,
+) -> np.ndarray:
     pools = run(parameters(weights), side_by_side([drivers], -(-cultivation.days // 128) * 128, 1))
     return as_variables(pools, weights, facts, cultivation)

@@ -43,7 +43,9 @@ def _run(p: Weights, x: dict[str, Array]) -> process.Pools:
 
 
 def fit(cultivations: list[Cultivation], facts: Facts, seed: int, start: Weights | None) -> Weights:
-    return process.by_gradient(_run, partial(process.weather, facts=facts), RANGES, ("shoot", "fruit"), cultivations, facts)
+    return process.by_gradient(
+        _run, partial(process.weather, facts=facts), RANGES, ("shoot", "fruit"), cultivations, facts
+    )
 
 
 def simulate(weights: Weights, facts: Facts, cultivation: Cultivation) -> np.ndarray:

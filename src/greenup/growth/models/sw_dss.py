@@ -12,7 +12,15 @@ from greenup.growth.models.base import Facts
 from greenup.learning.fitting import Weights
 from greenup.physics.air import PAR_UMOL_PER_J, Array
 
-PUBLISHED = {"lai_max": 6.0, "lai_start": 0.1, "expansion": 0.00432, "quantum_yield": 0.063, "vcmax": 200.0, "compensation_ppm": 42.75, "conversion": 0.29}
+PUBLISHED = {
+    "lai_max": 6.0,
+    "lai_start": 0.1,
+    "expansion": 0.00432,
+    "quantum_yield": 0.063,
+    "vcmax": 200.0,
+    "compensation_ppm": 42.75,
+    "conversion": 0.29,
+}
 RANGES = {
     "lai_max": (1.5, 12),
     "lai_start": (0.002, 0.8),
@@ -41,7 +49,14 @@ def leaf_photosynthesis(p: Weights, x: dict[str, Array]) -> Array:
     inside = x["co2_ppm"] * (1 - 1 / (6.698 * jnp.clip(x["rh_pct"] / 100, 0.25, 1)))
     compensation = p["compensation_ppm"] * jnp.exp(37830 * (kelvin - 298) / (298 * 8.314 * kelvin))
     rubisco = p["vcmax"] * (inside - compensation) / (inside + 300 * (1 + 210 / 300))
-    light = p["quantum_yield"] * 0.76 * PAR_UMOL_PER_J * x["radiation_w_m2"] * (inside - compensation) / (inside + 2 * compensation)
+    light = (
+        p["quantum_yield"]
+        * 0.76
+        * PAR_UMOL_PER_J
+        * x["radiation_w_m2"]
+        * (inside - compensation)
+        / (inside + 2 * compensation)
+    )
     return jnp.minimum(jnp.minimum(rubisco, light), p["vcmax"] / 2)
 
 
@@ -64,11 +79,15 @@ def run(p: Weights, x: dict[str, Array]) -> process.Pools:
 
 def _drivers(cultivation: Cultivation, facts: Facts) -> dict[str, np.ndarray]:
     usual = {"temperature_c": 0, "radiation_w_m2": 0, "rh_pct": 70, "co2_ppm": 400}
-    return {name: np.nan_to_num(cultivation.hourly[name], nan=facts.usual.get(name, value)) for name, value in usual.items()}
+    return {
+        name: np.nan_to_num(cultivation.hourly[name], nan=facts.usual.get(name, value)) for name, value in usual.items()
+    }
 
 
 def fit(cultivations: list[Cultivation], facts: Facts, seed: int, start: Weights | None) -> Weights:
-    return process.by_gradient(run, partial(_drivers, facts=facts), RANGES, (*ORGANS, "shoot", "lai"), cultivations, facts)
+    return process.by_gradient(
+        run, partial(_drivers, facts=facts), RANGES, (*ORGANS, "shoot", "lai"), cultivations, facts
+    )
 
 
 def simulate(weights: Weights, facts: Facts, cultivation: Cultivation) -> np.ndarray:

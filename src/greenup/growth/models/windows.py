@@ -20,9 +20,15 @@ _LEFT_OUT = {
 def climate(cultivation: Cultivation, facts: Facts) -> np.ndarray:
     """Day x hour x input: those of the paper's Table 2, with CO2, density and further drivers. NaN where unknown."""
     names = ("day_night_c", "light_mj_m2", "vpd_kpa", "co2_ppm", "density_per_m2", *facts.extra_drivers)
-    daily = {name: facts.driver(cultivation, name) for name in names} | {"degree_days": cultivation.degree_days(facts.base_temperature_c)}
+    daily = {name: facts.driver(cultivation, name) for name in names} | {
+        "degree_days": cultivation.degree_days(facts.base_temperature_c)
+    }
     hourly = [cultivation.hourly[name] for name in ("temperature_c", "rh_pct", "radiation_w_m2")]
-    hourly += [np.repeat(values[:, None], 24, 1) for name, values in daily.items() if name not in _LEFT_OUT[facts.deepcrop.inputs]]
+    hourly += [
+        np.repeat(values[:, None], 24, 1)
+        for name, values in daily.items()
+        if name not in _LEFT_OUT[facts.deepcrop.inputs]
+    ]
     return np.stack(hourly, -1, dtype=np.float32)
 
 
@@ -40,7 +46,9 @@ def labels(cultivation: Cultivation, facts: Facts) -> tuple[np.ndarray, np.ndarr
             spread = np.nan_to_num(cultivation.series(variable.name, "spread")[1])
             before = 0 if variable.cumulative else 0.5
             values[:, k] = np.interp(every, [-1e-9, *days], [before * means[0], *means], right=np.nan)
-            spreads[:, k] = np.fmax(np.interp(every, [-1e-9, *days], [before * spread[0], *spread]), _LEAST_NOISE * values[:, k])
+            spreads[:, k] = np.fmax(
+                np.interp(every, [-1e-9, *days], [before * spread[0], *spread]), _LEAST_NOISE * values[:, k]
+            )
     return values / facts.scales, np.nan_to_num(spreads) / facts.scales
 
 
@@ -60,7 +68,10 @@ def _lead_in(values: np.ndarray, facts: Facts) -> np.ndarray:
 def inputs(cultivation: Cultivation, facts: Facts, scales: Weights) -> dict[str, np.ndarray]:
     """The window before day d is rows d to d + memory - 1."""
     scaled = np.nan_to_num((climate(cultivation, facts) - scales["centre"]) / scales["spread"]).clip(-6, 6)
-    return {"climate": _lead_in(scaled, facts), "status": _lead_in(status(cultivation, facts) / scales["status_tops"], facts)}
+    return {
+        "climate": _lead_in(scaled, facts),
+        "status": _lead_in(status(cultivation, facts) / scales["status_tops"], facts),
+    }
 
 
 def training_rows(cultivations: list[Cultivation], facts: Facts, scales: Weights) -> dict[str, np.ndarray]:
@@ -68,7 +79,10 @@ def training_rows(cultivations: list[Cultivation], facts: Facts, scales: Weights
     parts, starts, offset = [], [], 0
     for c in cultivations:
         values, spread = labels(c, facts)
-        own = inputs(c, facts, scales) | {"known": _lead_in(np.isfinite(values), facts), "spread": _lead_in(spread, facts)}
+        own = inputs(c, facts, scales) | {
+            "known": _lead_in(np.isfinite(values), facts),
+            "spread": _lead_in(spread, facts),
+        }
         parts.append(own | {"values": _lead_in(values, facts)})
         starts.append(offset + np.arange(c.days))
         offset += len(own["status"])
@@ -77,7 +91,13 @@ def training_rows(cultivations: list[Cultivation], facts: Facts, scales: Weights
     measured = [name for name in facts.tops if any(len(c.series(name)[0]) for c in cultivations)]
     usual = np.zeros((facts.horizon_days + 2, len(facts.tops)))
     usual[:, np.isin(list(facts.tops), measured)] = mean.curves(cultivations, measured, facts.horizon_days)
-    stand_in = np.concatenate([_lead_in(usual.take(np.arange(c.days), 0, mode="clip"), facts) for c in cultivations]) / facts.scales
+    stand_in = (
+        np.concatenate([_lead_in(usual.take(np.arange(c.days), 0, mode="clip"), facts) for c in cultivations])
+        / facts.scales
+    )
     rows["values"] = np.where(rows["known"], rows["values"], stand_in)
     size, first = bucket(offset, 1024, 2048, 12_288), np.concatenate(starts)
-    return {name: padded(values, size) for name, values in rows.items()} | {"starts": padded(first, size).astype(int), "count": np.array(len(first))}
+    return {name: padded(values, size) for name, values in rows.items()} | {
+        "starts": padded(first, size).astype(int),
+        "count": np.array(len(first)),
+    }

@@ -18,16 +18,34 @@ from greenup.growth.models.base import Facts
 from greenup.learning.fitting import Weights
 
 _BASE_CROPS = (2, 3, 7, 11)  # maize, spring barley, potato, sunflower
-_OUTPUTS = {"shoot": ("TAGP", 0.1), "leaf": ("WLV", 0.1), "stem": ("TWST", 0.1), "fruit": ("TWSO", 0.1), "root": ("TWRT", 0.1), "lai": ("LAI", 1)}
+_OUTPUTS = {
+    "shoot": ("TAGP", 0.1),
+    "leaf": ("WLV", 0.1),
+    "stem": ("TWST", 0.1),
+    "fruit": ("TWSO", 0.1),
+    "root": ("TWRT", 0.1),
+    "lai": ("LAI", 1),
+}
 # Development and leaf life are shares of the training season; the others multiply the base crop's values.
-RANGES = {"flowering": (0.25, 1.0), "filling": (0.25, 1.4), "leaf_life": (0.2, 1.2), "TDWI": (0.01, 8), "RGRLAI": (0.4, 2.5), "SLATB": (0.5, 2.2), "AMAXTB": (0.3, 2), "EFFTB": (0.6, 2)}
+RANGES = {
+    "flowering": (0.25, 1.0),
+    "filling": (0.25, 1.4),
+    "leaf_life": (0.2, 1.2),
+    "TDWI": (0.01, 8),
+    "RGRLAI": (0.4, 2.5),
+    "SLATB": (0.5, 2.2),
+    "AMAXTB": (0.3, 2),
+    "EFFTB": (0.6, 2),
+}
 _ONE_AT_A_TIME = threading.Lock()  # pcse's signals are global
 
 
 @cache
 def _pcse() -> tuple[Any, list[dict[str, Any]], dict[str, Any]]:
     """The package, the base crops and a soil. Importing it switches off all existing loggers, which is undone."""
-    active = [log for log in logging.root.manager.loggerDict.values() if isinstance(log, logging.Logger) and not log.disabled]
+    active = [
+        log for log in logging.root.manager.loggerDict.values() if isinstance(log, logging.Logger) and not log.disabled
+    ]
     handlers, level = logging.root.handlers[:], logging.root.level
     with redirect_stdout(sys.stderr):
         pcse = optional("pcse", "wofost")
@@ -40,7 +58,11 @@ def _pcse() -> tuple[Any, list[dict[str, Any]], dict[str, Any]]:
     with closing(sqlite3.connect(":memory:")) as database:
         database.executescript((Path(pcse.__path__[0]) / "tests/test_data/pcse_dump.sql").read_text())
         database.row_factory = namedtuple_factory
-        return pcse, [db_input.fetch_cropdata(database, 31031, 2000, crop) for crop in _BASE_CROPS], db_input.fetch_soildata(database, 31031)
+        return (
+            pcse,
+            [db_input.fetch_cropdata(database, 31031, 2000, crop) for crop in _BASE_CROPS],
+            db_input.fetch_soildata(database, 31031),
+        )
 
 
 def _crop(base: dict[str, Any], values: dict[str, float], facts: Facts) -> dict[str, Any]:
@@ -50,8 +72,19 @@ def _crop(base: dict[str, Any], values: dict[str, float], facts: Facts) -> dict[
     for name in ("SLATB", "AMAXTB", "EFFTB"):
         crop[name] = [x * values[name] if k % 2 else x for k, x in enumerate(base[name])]
     degrees = max(facts.usual["temperature_c"] - 4, 2) * facts.horizon_days
-    span = values["leaf_life"] * facts.horizon_days * max(facts.usual["temperature_c"] - base["TBASE"], 1) / (35 - base["TBASE"])
-    return crop | {"TSUM1": values["flowering"] * degrees, "TSUM2": values["filling"] * degrees, "SPAN": span, "IDSL": 0, "DTSMTB": [0, 0, 4, 0, 30, 26, 60, 26]}
+    span = (
+        values["leaf_life"]
+        * facts.horizon_days
+        * max(facts.usual["temperature_c"] - base["TBASE"], 1)
+        / (35 - base["TBASE"])
+    )
+    return crop | {
+        "TSUM1": values["flowering"] * degrees,
+        "TSUM2": values["filling"] * degrees,
+        "SPAN": span,
+        "IDSL": 0,
+        "DTSMTB": [0, 0, 4, 0, 30, 26, 60, 26],
+    }
 
 
 def _season(values: dict[str, float], cultivation: Cultivation, facts: Facts) -> np.ndarray:
@@ -61,18 +94,41 @@ def _season(values: dict[str, float], cultivation: Cultivation, facts: Facts) ->
     from pcse.models import Wofost72_PP
 
     weather, daily = WeatherDataProvider(), process.weather(cultivation, facts)
-    place = {"LAT": cultivation.planting.latitude or 0.0, "LON": 0.0, "ELEV": 0.0, "RAIN": 0.0, "WIND": 1.0, "VAP": 15.0, "E0": 0.3, "ES0": 0.3, "ET0": 0.3}
+    place = {
+        "LAT": cultivation.planting.latitude or 0.0,
+        "LON": 0.0,
+        "ELEV": 0.0,
+        "RAIN": 0.0,
+        "WIND": 1.0,
+        "VAP": 15.0,
+        "E0": 0.3,
+        "ES0": 0.3,
+        "ET0": 0.3,
+    }
     for day in range(cultivation.days + 1):
         tmin, tmax, light = (float(daily[name].take(day, mode="clip")) for name in ("tmin_c", "tmax_c", "light_mj_m2"))
-        record = WeatherDataContainer(DAY=cultivation.date(day), TMIN=tmin, TMAX=tmax, IRRAD=min(light, 39.9) * 1e6, **place)
+        record = WeatherDataContainer(
+            DAY=cultivation.date(day), TMIN=tmin, TMAX=tmax, IRRAD=min(light, 39.9) * 1e6, **place
+        )
         weather._store_WeatherDataContainer(record, cultivation.date(day))
-    calendar = {"crop_name": "crop", "variety_name": "base", "crop_start_date": cultivation.date(0), "crop_start_type": "emergence"}
+    calendar = {
+        "crop_name": "crop",
+        "variety_name": "base",
+        "crop_start_date": cultivation.date(0),
+        "crop_start_type": "emergence",
+    }
     calendar |= {"crop_end_date": cultivation.date(cultivation.days), "crop_end_type": "earliest", "max_duration": 800}
     plan = [{cultivation.date(0): {"CropCalendar": calendar, "TimedEvents": None, "StateEvents": None}}]
     crop = _crop(bases[int(values["base"])], values, facts)
-    model = Wofost72_PP(ParameterProvider(cropdata=crop, soildata=soil, sitedata={}), weather, plan, output_vars=["WLV"])
+    model = Wofost72_PP(
+        ParameterProvider(cropdata=crop, soildata=soil, sitedata={}), weather, plan, output_vars=["WLV"]
+    )
     model.run_till_terminate()
-    rows = [[row[code] * factor for code, factor in _OUTPUTS.values()] for row in model.get_output() if row["LAI"] is not None]
+    rows = [
+        [row[code] * factor for code, factor in _OUTPUTS.values()]
+        for row in model.get_output()
+        if row["LAI"] is not None
+    ]
     return np.array(rows).take(np.arange(cultivation.days), 0, mode="clip")
 
 

@@ -1,0 +1,3 @@
+from greenup.cli import main
+
+raise SystemExit(main())
