@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -54,7 +55,7 @@ def _predictions(model: FieldModel, sample: Sample, leads: Sequence[int]) -> Ite
     crop = model.card.facts.of(sample)
     for lead in leads:
         view = sample.on(max(sample.length - lead, 1), crop.usual_days) if lead else replace(sample)
-        prediction = model.predict(view, detail=lead == 0 and model.card.intervals is not None)
+        prediction = model.predict(view, detail=lead == 0 and model.card.facts.inputs == "both")
         relative, spread = prediction.relative_yield, prediction.weather_spread
         columns = yield_columns(model, view, relative, spread, False) | prediction.maps
         columns |= {"measured_t_ha": sample.yield_t_ha, "potential_t_ha": crop.potential_t_ha}
@@ -64,11 +65,11 @@ def _predictions(model: FieldModel, sample: Sample, leads: Sequence[int]) -> Ite
         yield frame
 
 
-def _fold(job: tuple[Recipe, int, list[Sample], list[Pair]]) -> tuple[list[pd.DataFrame], dict, Notes]:
+def _fold(intervals: bool, job: tuple[Recipe, int, list[Sample], list[Pair]]) -> tuple[list[pd.DataFrame], dict, Notes]:
     """One model's predictions for one fold, and its water series for the seasons in it."""
     recipe, fold, training, test = job
     whole = recipe.inputs == "both"
-    model, frames, daily, notes = recipe.calibrated(training) if whole else recipe.fitted(training), [], {}, Notes()
+    model, frames, daily, notes = recipe.calibrated(training) if whole and intervals else recipe.fitted(training), [], {}, Notes()
     for number, sample in test:
         if sample.season.crop not in model.card.facts.crops:
             notes.add(sample.season, f"not scored: no other fold has {sample.season.crop}")
@@ -115,10 +116,14 @@ def evaluate(
     split: str = "field",
     seed: int = 0,
     ablation: bool = True,
+    intervals: bool = True,
     folds: Mapping[Any, int] | None = None,
     scheduler: str | None = None,
 ) -> Evaluation:
-    """Cross-validate the models, always beside `mean`. `folds` gives each held-out field's or year's fold."""
+    """Cross-validate the models, always beside `mean`. `folds` gives each held-out field's or year's fold.
+
+    Intervals take three more fits within each fold.
+    """
     names = model_names(models, registry.DEFAULT, registry.named)
     with staged(out, "field evaluation") as folder:
         source = Project(project)
@@ -157,7 +162,7 @@ def evaluate(
 
         frames, daily = [], {}
         for part, series, notes in progress.track(
-            parallel.mapped(_fold, jobs(), scheduler), "Evaluating", len(turns) * len(recipes)
+            parallel.mapped(partial(_fold, intervals), jobs(), scheduler), "Evaluating", len(turns) * len(recipes)
         ):
             frames, daily = frames + part, daily | series
             source.notes.update(notes)
