@@ -38,7 +38,9 @@ def bavaria(model, **options):
     rows, scores = held_out(data_folder() / "bavaria/project", model, folds=folds, **options), {}
     for lead in (0, 60):
         own = rows[rows.days_before_harvest == lead]
-        found = pd.concat(at_places(own[own.field == name], part) for name, part in labels.groupby("field")).sort_index()
+        found = pd.concat(
+            at_places(own[own.field == name], part) for name, part in labels.groupby("field")
+        ).sort_index()
         errors = metrics.errors(labels.yield_t_ha, found.yield_t_ha)
         errors |= metrics.interval_scores(labels.yield_t_ha, found.yield_lower_t_ha, found.yield_upper_t_ha)
         scores |= {f"{name}, {lead} d": errors[name] for name in ("r2", "rmse", "coverage", "interval_score")}

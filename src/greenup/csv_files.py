@@ -1,12 +1,27 @@
 """Tables as CSV in which users' names stay text."""
 
 import csv
+from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
 
+from greenup.folders import Temporary
 
-def write_csv(frame: pd.DataFrame, path: Path, append: bool = False) -> None:
+
+def project_of(tables: Mapping[str, pd.DataFrame | None], settings: str) -> Temporary:
+    """A project with each table as `<name>.csv`, and the settings as greenup.toml."""
+    project = Temporary()
+    (project.path / "greenup.toml").write_text(settings, "utf-8")
+    for name, table in tables.items():
+        if table is not None:
+            path, dated = project.path / f"{name}.csv", isinstance(table.index, pd.DatetimeIndex)
+            path.parent.mkdir(exist_ok=True)
+            table.to_csv(path, index=dated or any(table.index.names))
+    return project
+
+
+def write_csv(frame: pd.DataFrame, path: Path) -> None:
     """Text is quoted, and gets a leading apostrophe where a spreadsheet would run it as a formula."""
     safe = frame.copy()
     for name, column in frame.items():
@@ -16,4 +31,4 @@ def write_csv(frame: pd.DataFrame, path: Path, append: bool = False) -> None:
             safe[name] = column.astype(float).round(6).astype(object).where(column.notna(), None)
         elif pd.api.types.is_string_dtype(column):
             safe[name] = column.mask(column.str.match(r"\s*[=+\-@]", na=False), "'" + column)
-    safe.to_csv(path, index=False, quoting=csv.QUOTE_NONNUMERIC, mode="a" if append else "w", header=not append)
+    safe.to_csv(path, index=False, quoting=csv.QUOTE_NONNUMERIC)

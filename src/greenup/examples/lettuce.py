@@ -6,8 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 URL = (
-    "https://raw.githubusercontent.com/CEAOD/Data/589e83769e653e69d1551f5aafbf5f1fac16819e"
-    "/GH_Lettuce/Koidra.AGC2022.1/"
+    "https://raw.githubusercontent.com/CEAOD/Data/589e83769e653e69d1551f5aafbf5f1fac16819e/GH_Lettuce/Koidra.AGC2022.1/"
 )
 CREDIT = "Wageningen University & Research (doi:10.4121/21960932.v1); Koidra Tech Inc.; CEA Open Data (MIT licence)."
 _CLIMATE = {"Tair": "temperature_c", "Rhair": "rh_pct", "CO2air": "co2_ppm", "PARin": "ppfd_umol_m2_s"}

@@ -69,7 +69,12 @@ def _fold(intervals: bool, job: tuple[Recipe, int, list[Sample], list[Pair]]) ->
     """One model's predictions for one fold, and its water series for the seasons in it."""
     recipe, fold, training, test = job
     whole = recipe.inputs == "both"
-    model, frames, daily, notes = recipe.calibrated(training) if whole and intervals else recipe.fitted(training), [], {}, Notes()
+    model, frames, daily, notes = (
+        recipe.calibrated(training) if whole and intervals else recipe.fitted(training),
+        [],
+        {},
+        Notes(),
+    )
     for number, sample in test:
         if sample.season.crop not in model.card.facts.crops:
             notes.add(sample.season, f"not scored: no other fold has {sample.season.crop}")

@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from greenup import __version__, parallel, progress
+from greenup.csv_files import write_csv
 from greenup.errors import InputError, suggest
 from greenup.field import map_files
 from greenup.field.project import Plan, Project
 from greenup.field.seasons import season_result
 from greenup.field.trained import FieldModel
 from greenup.folders import PathLike, Temporary, file_name, staged
-from greenup.csv_files import write_csv
 from greenup.settings import as_date
 
 if TYPE_CHECKING:

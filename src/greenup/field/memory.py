@@ -1,11 +1,11 @@
 """Projects from objects in memory. They are written in the plain form, so the same readers check them."""
 
-from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import geopandas as gpd
 import pandas as pd
 
+from greenup.csv_files import project_of
 from greenup.errors import optional
 from greenup.folders import Temporary, file_name
 
@@ -16,27 +16,19 @@ if TYPE_CHECKING:
 def project_from(
     fields: gpd.GeoDataFrame,
     weather: pd.DataFrame,
-    imagery: "xr.Dataset | pd.DataFrame | Mapping[str, xr.Dataset] | None" = None,
+    imagery: "xr.Dataset | pd.DataFrame | dict[str, xr.Dataset] | None" = None,
     yields: pd.DataFrame | None = None,
     weather_forecast: pd.DataFrame | None = None,
     settings: str = "",
 ) -> Temporary:
     """A project for any field function. Columns are those of the plain form; `settings` is the text of greenup.toml."""
-    project = Temporary()
-    (project.path / "greenup.toml").write_text(settings, "utf-8")
-    fields.astype({name: str for name in fields.select_dtypes(["datetime", "object"])}).to_file(
-        project.path / "fields.gpkg"
-    )
     tables = {"weather": weather, "weather_forecast": weather_forecast, "yield/points": yields}
-    (project.path / "yield").mkdir()
-    (project.path / "imagery").mkdir()
-    if isinstance(imagery, pd.DataFrame):
-        tables["imagery/rows"] = imagery
-    elif imagery is not None:
+    project = project_of(tables | {"imagery/rows": imagery if isinstance(imagery, pd.DataFrame) else None}, settings)
+    as_text = dict.fromkeys(fields.select_dtypes(["datetime", "object", "str"]), "str")
+    fields.astype(as_text).to_file(project.path / "fields.gpkg")
+    if imagery is not None and not isinstance(imagery, pd.DataFrame):
         optional("h5netcdf", "cubes")
-        for name, cube in ({"cube": imagery} if hasattr(imagery, "to_netcdf") else imagery).items():
-            cube.to_netcdf(project.path / "imagery" / f"{file_name(str(name))}.nc")
-    for name, table in tables.items():
-        if table is not None:
-            table.to_csv(project.path / f"{name}.csv", index=any(table.index.names))
+        (project.path / "imagery").mkdir()
+        for name, cube in (imagery if isinstance(imagery, dict) else {"cube": imagery}).items():
+            cube.to_netcdf(project.path / "imagery" / f"{file_name(name)}.nc")
     return project

@@ -48,8 +48,12 @@ class Variable:
     @property
     def size(self) -> float:
         """One of its unit in grams or square metres, per plant or per square metre of ground."""
-        top, *bottom = self.unit.split("_")
-        return (_GRAMS | _SQUARE_METRES).get(top, 1.0) / (_SQUARE_METRES[bottom[0]] if bottom else 1)
+        return (_GRAMS | _SQUARE_METRES).get(self.unit.split("_")[0], 1.0) / self.ground_m2
+
+    @property
+    def ground_m2(self) -> float:
+        """The area that its unit is per; 1 if it is per plant."""
+        return _SQUARE_METRES[self.unit.split("_")[1]] if self.per_area else 1
 
     @property
     def words(self) -> str:

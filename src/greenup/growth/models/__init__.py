@@ -21,6 +21,7 @@ MODULES = {
 }
 ADAPTABLE = ("hybrid", "deepcrop", "ffnn", "lstm", "cnn")
 SELF_CORRECTING = ("hybrid",)
+QUICK = ("hybrid", "mean")  # these get five inner folds for their intervals, and the others three
 
 
 def named(name: str) -> Model:

@@ -38,6 +38,9 @@ class Facts(Section):
     def scales(self) -> np.ndarray:
         return np.array([top or 1.0 for top in self.tops.values()])
 
+    def named(self, name: str) -> Variable:
+        return self.variables[list(self.tops).index(name)]
+
     def driver(self, cultivation: Cultivation, name: str) -> np.ndarray:
         """A daily driver. One that training never had is held at its usual value, since no response to it is known."""
         values = cultivation.daily.get(name, np.full(cultivation.days, np.nan))
@@ -45,6 +48,8 @@ class Facts(Section):
 
 
 class Model(Protocol):
+    """A model may also have `tuned`, which chooses some of its weights on the inner folds."""
+
     def fit(self, cultivations: list[Cultivation], facts: Facts, seed: int, start: Weights | None) -> Weights:
         """`start` holds the weights of an earlier model that is to be adapted."""
 

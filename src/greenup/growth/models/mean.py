@@ -16,6 +16,9 @@ def curves(cultivations: list[Cultivation], names: list[str], horizon_days: int)
     for name in names:
         series = [pair for cultivation in cultivations if len((pair := cultivation.series(name))[0])]
         lines = [np.interp(every, [-1e-9, *days], [0, *values], right=np.nan) for days, values in series]
+        if not series:
+            found.append(np.full(len(every), np.nan))
+            continue
         lasting = np.isfinite(lines).sum(0)
         beyond = np.mean([values[-1] for _, values in series])
         found.append(np.where(lasting > 0, np.nansum(lines, 0) / np.maximum(lasting, 1), beyond))

@@ -1,0 +1,104 @@
+"""The growth models on unseen cultivations of five real data sets."""
+
+import argparse
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from common import data_folder, show
+
+from greenup import parallel
+from greenup.growth import evaluation, models
+from greenup.growth.models.base import CannotServe
+from greenup.growth.project import Project
+from greenup.growth.trained import Recipe
+
+LAST = {
+    "lettuce": "shoot_fw_g",
+    "dwarf-tomato": "fruit_dw_g",
+    "cucumber": "harvest_fw_kg_m2",
+    "tomato-field": "shoot_dw_kg_ha",
+    "soybean-field": "shoot_dw_kg_ha",
+}
+
+
+def weekly_errors(model, mean, cultivation):
+    """From each week's end once picking has begun: the picks of the next four weeks."""
+    name = LAST["cucumber"]
+    k, (days, totals) = list(model.card.facts.tops).index(name), cultivation.series(name)
+    ends = np.arange(0, days[-1] + 1, 7)
+    truth, usual = np.diff(np.interp(ends, [0, *days], [0, *totals])), np.diff(mean.simulate(cultivation)[ends, k])
+    for week in range(int(np.argmax(truth > 0)) + 1, len(truth)):
+        forecast, ahead = (
+            np.diff(model.simulate(cultivation.measured_until(ends[week]))[ends, k]),
+            slice(week, week + 4),
+        )
+        found = {"hybrid": forecast[ahead], "mean curve": usual[ahead], "last week": truth[week - 1]}
+        yield pd.DataFrame(found).sub(truth[ahead], axis=0)
+
+
+def one_fold(settings, intervals, weekly, job):
+    name, (_, training, test) = job
+    recipe = Recipe(name, settings)
+    try:
+        model = recipe.calibrated(training) if name in intervals else recipe.fitted(training)
+    except CannotServe:
+        return [], []
+    shares = (0, evaluation.GIVEN_SHARE) if name in ("hybrid", "mean") else (0,)
+    rows = [
+        evaluation.predictions(model, c, int(share * (c.days - 1))).assign(model=name, in_season=share > 0)
+        for c in test
+        for share in shares
+    ]
+    if not weekly or name != "hybrid":
+        return rows, []
+    mean = Recipe("mean", settings).fitted(training)
+    return rows, [errors for c in test for errors in weekly_errors(model, mean, c)]
+
+
+def one_set(name, names, intervals):
+    project = Project(data_folder() / name / "project")
+    folds = pd.read_csv(data_folder() / name / "folds.csv", index_col=0).fold.to_dict()
+    jobs = [(model, split) for model in names for split in evaluation.splits(project.measured(), folds)]
+    results = list(parallel.mapped(partial(one_fold, project.settings, intervals, name == "cucumber"), jobs))
+    rows = pd.concat([part for parts, _ in results for part in parts])
+    if weeks := [part for _, parts in results for part in parts]:
+        show(
+            "cucumber: RMSE of the weekly harvest 1 to 4 weeks ahead, kg/m2",
+            (pd.concat(weeks) ** 2).mean().pow(0.5).to_frame().T,
+        )
+    scores = evaluation.scores_of(rows[~rows.in_season])
+    default = scores[scores.model == "hybrid"].set_index("variable").nrmse
+    scores["hybrid_nrmse"] = scores.variable.map(default)
+    table = scores.groupby("model", sort=False)[["ef", "nrmse", "mean_curve_nrmse", "hybrid_nrmse", "coverage"]].mean()
+    table["last_rmse"] = scores[scores.variable == LAST[name]].set_index("model").last_rmse
+    show(f"{name}: from climate alone, on each model's own variables", table.reset_index())
+    if "hybrid" not in names:
+        return {}
+    later = evaluation.scores_of(rows[rows.in_season]).query("model == 'hybrid'").set_index("variable")
+    ratios = later.last_rmse / later.mean_curve_last_rmse
+    return {
+        "set": name,
+        "climate alone": table.nrmse["hybrid"] / table.nrmse["mean"],
+        "in season, sold variable": ratios[LAST[name]],
+        "in season, all variables": ratios.mean(),
+        "cover": table.coverage["hybrid"],
+        "cover in season": later.coverage.mean(),
+    }
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sets", default=",".join(LAST))
+    parser.add_argument("--models", default=",".join(models.MODULES))
+    parser.add_argument("--intervals", default="hybrid,mean", help="the models whose intervals are scored")
+    args = parser.parse_args()
+    names = list(dict.fromkeys([*args.models.split(","), "mean"]))
+    table = pd.DataFrame([one_set(name, names, args.intervals.split(",")) for name in args.sets.split(",")])
+    if "hybrid" in names:
+        table.loc[len(table)] = {"set": "geometric mean", **np.exp(np.log(table.drop(columns="set")).mean())}
+        show("hybrid: error against the mean curve's, and cover of its 90% intervals", table)
+
+
+if __name__ == "__main__":
+    main()

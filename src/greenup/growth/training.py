@@ -1,0 +1,38 @@
+"""`greenup growth train`."""
+
+from greenup.errors import InputError
+from greenup.folders import PathLike, staged
+from greenup.growth import models
+from greenup.growth.project import Project
+from greenup.growth.trained import GrowthModel, Recipe
+from greenup.learning import store
+
+
+def train(
+    project: PathLike,
+    out: PathLike | None = None,
+    *,
+    model: str | None = None,
+    seed: int = 0,
+    start: PathLike | GrowthModel | None = None,
+) -> GrowthModel:
+    """Fit a model to a project's measurements, and store it in `out`. With `start`, adapt that model to them."""
+    earlier = GrowthModel.load(start) if start else None
+    name = model or (earlier.card.model if earlier else models.DEFAULT)
+    models.named(name)
+    if earlier and (name != earlier.card.model or name not in models.ADAPTABLE):
+        raise InputError(
+            f"--from: adapts one of {', '.join(models.ADAPTABLE)} to its own kind, not {earlier.card.model} to {name}."
+            " Train afresh."
+        )
+    with staged(out, "growth model") as folder:
+        source = Project(project)
+        cultivations = source.measured()
+        if earlier:
+            for cultivation in cultivations:
+                earlier.check_crop(cultivation.planting)
+        trained = Recipe(name, source.settings, tuple(source.climate.light_forms), seed, earlier).calibrated(
+            cultivations
+        )
+        store.save(folder, "growth", trained.card, trained.weights)
+    return trained
