@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from greenup.errors import InputError
+from greenup.errors import InputError, ServiceError
 
 if TYPE_CHECKING:
     from greenup import field, growth
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from greenup.projects import check, init
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "check", "demo", "example", "field", "growth", "init"]
+__all__ = ["InputError", "ServiceError", "check", "demo", "example", "field", "growth", "init"]
 
 _HOMES = {"check": "projects", "init": "projects", "demo": "examples", "example": "examples"}
 

@@ -120,9 +120,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         for word in command.replace("-", "_").split():
             function = getattr(function, word)
         result = function(**options)
-    except greenup.InputError as error:
+    except (greenup.InputError, greenup.ServiceError) as error:
         print(f"greenup: {error}", file=sys.stderr)
-        return 2
+        return 2 if isinstance(error, greenup.InputError) else 1
     except OSError as error:  # a folder that cannot be written, a full disk
         print(
             f"greenup: {error.filename or command}: {error.strerror or error}. Mend that, and run again.",

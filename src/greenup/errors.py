@@ -1,4 +1,4 @@
-"""The one error that bad input raises, and the record of what was mended instead."""
+"""The errors that users see, and the record of what was mended instead."""
 
 import difflib
 from collections.abc import Iterable
@@ -10,11 +10,18 @@ class InputError(ValueError):
     """The user's input is at fault. The message gives the file, the place and the remedy."""
 
 
+class ServiceError(RuntimeError):
+    """A remote service failed. The message says which, and holds no token."""
+
+
 class Notes(dict[str, None]):
     """What was converted, filled, clipped or dropped: each line once, in order."""
 
     def add(self, where: object, what: str) -> None:
         self[f"{where}: {what}"] = None
+
+    def __str__(self) -> str:
+        return "\n".join(self)
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

@@ -9,7 +9,7 @@ import platformdirs
 import pooch
 
 from greenup import progress
-from greenup.errors import InputError
+from greenup.errors import InputError, ServiceError
 from greenup.folders import PathLike
 
 
@@ -39,6 +39,6 @@ def raw_files(example: str, url: str, source: PathLike | None) -> dict[str, Path
     try:
         return {name: Path(store.fetch(name)) for name, _, _ in progress.track(rows, "Downloading", len(rows))}
     except (OSError, ValueError) as error:
-        raise InputError(
+        raise ServiceError(
             f"{url}: the download failed ({type(error).__name__}). Try again, or give a copy with --from."
         ) from None

@@ -57,12 +57,11 @@ def _check_radiation(frame: pd.DataFrame, latitude: float, where: str) -> None:
         raise InputError(f"{where}: radiation never reaches a third of the sun's. It may be in kWh. {remedy}")
 
 
-def _record(frame: pd.DataFrame, latitude: float, elevation_m: float | None, where: str, notes: Notes) -> Record:
-    if frame.empty:
-        return NO_RECORD
-    frame = frame.asfreq("D")
+def with_reference_et(
+    frame: pd.DataFrame, latitude: float, elevation_m: float | None, where: str, notes: Notes
+) -> pd.DataFrame:
     _check_radiation(frame, latitude, where)
-    frame["irrigation_mm"] = frame.irrigation_mm.fillna(0)
+    frame = frame.fillna({"irrigation_mm": 0})
     needed = frame.et0_mm.isna() & frame.tmin_c.notna()
     if needed.any():
         lacking = {
@@ -86,7 +85,13 @@ def _record(frame: pd.DataFrame, latitude: float, elevation_m: float | None, whe
             wind_2m_m_s=frame.wind_2m_m_s.to_numpy(),
         )
         frame["et0_mm"] = frame.et0_mm.where(~needed, computed)
-    frame["et0_mm"] = frame.et0_mm.clip(lower=0)
+    return frame.assign(et0_mm=frame.et0_mm.clip(lower=0))
+
+
+def _record(frame: pd.DataFrame, latitude: float, elevation_m: float | None, where: str, notes: Notes) -> Record:
+    if frame.empty:
+        return NO_RECORD
+    frame = with_reference_et(frame.asfreq("D"), latitude, elevation_m, where, notes)
     return Record(frame.index[0].date(), frame[list(VARIABLES)].to_numpy(np.float32))
 
 

@@ -10,6 +10,7 @@ from greenup.folders import PathLike
 from greenup.growth import conditions, futures, intervals, models, organs
 from greenup.growth.cultivation import Cultivation
 from greenup.growth.facts import facts_of
+from greenup.growth.intervals import Intervals
 from greenup.growth.models.base import CannotServe, Facts
 from greenup.learning import store
 from greenup.learning.fitting import Weights
@@ -31,7 +32,7 @@ class Card(Section):
     facts: Facts
     ranges: dict[str, tuple[float, float]]  # of each driver's weekly means
     unvaried: list[str]
-    intervals: intervals.Intervals | None = None
+    intervals: Intervals | None = None
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,8 @@ from greenup.sources.rasters import Grid, Pixels
 from greenup.sources.sentinel2 import BANDS, MASKS, OFFSET_REMEDY, QUANTA, Scene, band_name
 from greenup.sources.tables import find_files, read_tables
 
+UNFINISHED = "imagery/fetch-unfinished"
+
 
 def imagery_paths(project: Path, options: Imagery, suffixes: Sequence[str]) -> list[Path]:
     paths = find_files(project, options.files or ["imagery", "imagery.*"], suffixes)
@@ -29,6 +31,11 @@ class Catalogue:
 
     def __init__(self, project: Path, options: Imagery, until: dt.date | None, notes: Notes) -> None:
         rasters.close_all()
+        if (project / UNFINISHED).exists():
+            raise InputError(
+                f"{project / UNFINISHED}: scenes are missing. Run `greenup field fetch` again, or delete this file to go"
+                " on without them."
+            )
         for label in options.bands or ():
             if (
                 not band_name(label)

@@ -16,6 +16,7 @@ from greenup.settings import Imagery
 from greenup.sources import rasters, sentinel2
 from greenup.sources.sentinel2 import MASKS, QUANTA, Layer, Scene, band_name
 
+_BASELINE = re.compile(r"_N(\d{4})_")
 SUFFIXES = (".tif", ".tiff", ".jp2", ".zip")
 _BAND = re.compile(
     rf"(?i)(?:^|[_.\- ])(B\d\d?|B8A|SCL|CLM|AOT|WVP|TCI|PVI|{'|'.join(sentinel2.COMMON_NAMES)})(?:_(\d0)m)?$"
@@ -35,7 +36,7 @@ def _date(name: str) -> dt.date:
 
 def _baseline(name: str) -> float | None:
     """The processing baseline, from the product's name, its metadata file, or a STAC item beside it."""
-    if found := re.search(r"_N(\d{4})_", name):
+    if found := _BASELINE.search(name):
         return int(found[1]) / 100
     archive = re.match(r"/vsizip/(.*?\.zip)/", name, re.IGNORECASE)
     texts = [p.read_bytes() for folder in Path(name).parents[:5] for p in folder.glob("MTD_MSIL2A.xml")]
@@ -100,8 +101,9 @@ def _scene(name: str, files: dict[str, list[str | None]], options: Imagery, note
         offset = tuple(raster.offsets[k] if raw_offset is None else raw_offset / QUANTA for k in used)
         read = partial(rasters.read_window, file, tuple(k + 1 for k in used))
         layers.append(Layer(rasters.Grid.of(raster), tuple(used.values()), read, scale, offset, raster.nodata))
+    named = _BASELINE.search(name)
     layers.sort(key=lambda layer: (abs(layer.grid.transform.a), layer.bands[0] in MASKS))
-    return Scene(_date(name), name, tuple(layers), baseline=baseline or 0)
+    return Scene(_date(name), name, tuple(layers), baseline=baseline or (int(named[1]) / 100 if named else 0))
 
 
 def file_scenes(paths: list[Path], options: Imagery, until: dt.date | None, notes: Notes) -> Iterator[Scene]:

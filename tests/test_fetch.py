@@ -1,0 +1,155 @@
+"""`field fetch` against loopback servers."""
+
+import json
+import logging
+import shutil
+import threading
+
+import pandas as pd
+import planetary_computer
+import pystac
+import pytest
+from helpers import first_field
+from pytest import approx
+from services import Services
+
+from greenup import InputError, ServiceError, field
+from greenup.cli import main
+from greenup.examples.farm import WEST_M
+from greenup.sources import network, sentinel2, stac
+
+
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    monkeypatch.setattr(network, "FIRST_WAIT_S", 0)
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    with Services(tmp_path / "tiles") as services:
+        monkeypatch.setattr(planetary_computer.settings.Settings.get(), "sas_url", f"{services.url}/token")
+        threading.Thread(target=services.serve_forever, args=(0.01,), daemon=True).start()
+        yield services
+        services.shutdown()
+
+
+@pytest.fixture
+def project(small_farm, server, tmp_path):
+    """Nothing but boundaries, and where the services are."""
+    (folder := tmp_path / "project").mkdir()
+    shutil.copy(small_farm / "fields.geojson", folder)
+    (folder / "greenup.toml").write_text(
+        f'[fetch]\nimagery_url = "{server.url}"\nweather_url = "{server.url}/power"\npast_years = 5\n'
+    )
+    return folder
+
+
+def reds(project):
+    seen = first_field(project).seen
+    assert seen.clear.all()
+    return [sorted(set(day.tolist())) for day in seen.quanta[:, seen.bands.index("B04")]]
+
+
+def sign(server, monkeypatch):
+    server.signed = True
+    monkeypatch.setattr(planetary_computer.sas, "BLOB_STORAGE_DOMAIN", f":{server.server_port}")
+
+
+def test_from_boundaries_to_maps_and_a_rerun_gets_only_what_is_new(project, server, tmp_path):
+    server.add("2024-06-01")
+    server.add("2024-06-11", baseline="02.14", added=0)
+    server.add("2024-06-21", added=0, common_names=True, **{"earthsearch:boa_offset_applied": False})
+    server.add("2024-07-01", common_names=True, **{"earthsearch:boa_offset_applied": True})
+    server.add("2024-07-11", scl=9)
+    assert (
+        main(["field", "fetch", str(project)])
+        == main(["field", "water", str(project), "--out", str(tmp_path / "out")])
+        == 0
+    )
+    assert reds(project) == [[400]] * 4
+    assert 200 < pd.read_csv(tmp_path / "out/fields.csv").eta_mm[0] < 600
+    assert pd.read_csv(project / "weather.csv").date[0] < "2019-04-25"
+    server.asked.clear()
+    server.add("2024-07-21")
+    field.fetch(project)
+    assert all(path == "/search" or "2024-07-21" in path for path in server.asked) and len(reds(project)) == 5
+
+
+def test_a_field_across_two_tiles(project, server):
+    server.add("2024-06-01", west_m=WEST_M - 2520)
+    server.add("2024-06-01", west_m=WEST_M + 40)
+    field.fetch(project)
+    assert reds(project) == [[400]]
+
+
+@pytest.mark.parametrize("fault", [429, 500, "cut"])
+def test_passing_faults_lose_nothing(project, server, fault):
+    for date in ("2024-06-01", "2024-06-11", "2024-06-21"):
+        server.add(date)
+    server.faults.update(
+        {"/search": [None, fault, "short"], "/power": [fault], "/tiles/S2A_2024-06-11_1/B04": [fault] * 3}
+    )
+    field.fetch(project)
+    assert reds(project) == [[400]] * 3 and not any(server.faults.values())
+
+
+def test_an_expired_signature_is_renewed(project, server, monkeypatch):
+    sign(server, monkeypatch)
+    server.add("2024-06-01")
+    server.faults["/tiles/S2A_2024-06-01_0/B08"] = ["expire"]
+    field.fetch(project)
+    assert reds(project) == [[400]] and sum(path.startswith("/token") for path in server.asked) >= 2
+
+
+def test_a_lasting_fault_leaks_no_token_and_is_not_taken_as_complete(project, server, monkeypatch, caplog, capfd):
+    sign(server, monkeypatch)
+    caplog.set_level(logging.DEBUG)
+    server.add("2024-06-01")
+    server.add("2024-06-11")
+    server.faults["/tiles/S2A_2024-06-11_1/B08"] = [403] * 1000
+    assert main(["field", "fetch", str(project)]) == 1
+    said = "".join(capfd.readouterr())
+    assert "S2A_2024-06-11_1" in said and "SECRET" not in said + caplog.text
+    with pytest.raises(InputError, match="fetch` again"):
+        field.water(project)
+    server.faults.clear()
+    field.fetch(project)
+    assert reds(project) == [[400]] * 2
+
+
+def test_a_search_that_stays_partial_is_an_error(project, server):
+    for date in ("2024-06-01", "2024-06-11", "2024-06-21"):
+        server.add(date)
+    server.faults["/search"] = ["short"] * 100
+    with pytest.raises(ServiceError, match="2 of 3 scenes"):
+        field.fetch(project)
+    with pytest.raises(InputError, match="fetch` again"):
+        field.water(project)
+
+
+def test_open_meteo_goes_by_its_reply_s_units_and_states_its_terms(project):
+    settings = project / "greenup.toml"
+    settings.write_text(settings.read_text().replace("/power", "/meteo") + 'weather = "open-meteo"')
+    assert "non-commercial" in str(field.fetch(project))
+    assert pd.read_csv(project / "weather.csv").wind_2m_m_s.values == approx(1.5, abs=0.03)
+
+
+def test_the_user_s_weather_is_never_replaced(project, small_farm):
+    shutil.copy(small_farm / "weather.csv", project)
+    assert "is your own" in str(field.fetch(project))
+    assert (project / "weather.csv").read_bytes() == (small_farm / "weather.csv").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("name", "version"),
+    [("S2A_12RWT_20240106_0_L2A", 5.1), ("S2B_MSIL2A_20190629T212529_R043_T06VVN_20201006T080531", 2.12)],
+)
+def test_recorded_items_are_fetched(name, version, data, project, server):
+    """The recorded item, with its place, date and addresses moved to a served tile."""
+    recorded = json.loads((data / f"formats/sentinel2/stac/{name}.json").read_text())
+    server.add("2024-06-01", added=0)
+    served = server.items.pop()
+    assert stac.baseline(pystac.Item.from_dict(recorded)) == version
+    for key, asset in recorded["assets"].items():
+        asset |= served["assets"].get(sentinel2.band_name(key), {"href": f"{server.url}/tiles/unused"})
+    recorded["properties"] |= {key: served["properties"][key] for key in ("datetime", "proj:epsg")}
+    server.items.append(recorded | {"links": [], "geometry": served["geometry"], "bbox": served["bbox"]})
+    field.fetch(project)
+    assert reds(project) == [[400]]
