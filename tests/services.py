@@ -58,7 +58,7 @@ class Services(ThreadingHTTPServer):
             )
             values = np.full((1, SIDE_M // size, SIDE_M // size), value, "uint16")
             write_raster(
-                self.folder / name / f"{band}.tif", values, transform=grid, driver="COG", blocksize=64, nodata=0
+                self.folder / name / f"{band}.tif", values, transform=grid, driver="COG", blocksize=128, nodata=0
             )
             asset = {
                 "href": f"{self.url}/tiles/{name}/{band}.tif",

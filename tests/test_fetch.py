@@ -148,7 +148,9 @@ def test_recorded_items_are_fetched(name, version, data, project, server):
     served = server.items.pop()
     assert stac.baseline(pystac.Item.from_dict(recorded)) == version
     for key, asset in recorded["assets"].items():
-        asset |= served["assets"].get(sentinel2.band_name(key), {"href": f"{server.url}/tiles/unused"})
+        asset |= served["assets"].get(
+            sentinel2.band_name(key), served["assets"]["B02"] | {"href": f"{server.url}/tiles/unused"}
+        )
     recorded["properties"] |= {key: served["properties"][key] for key in ("datetime", "proj:epsg")}
     server.items.append(recorded | {"links": [], "geometry": served["geometry"], "bbox": served["bbox"]})
     field.fetch(project)

@@ -121,7 +121,8 @@ def test_a_plan_takes_over_from_the_record(greenhouse_model, one_crop):
 def test_events_are_used(greenhouse_model, one_crop):
     usual = wide(growth.simulate(greenhouse_model, one_crop, climate_only=True))
     (one_crop / "events.csv").write_text(
-        f"cultivation,date,event,value\nPepper 1,{day(one_crop, 60)},Topping,\nPepper 1,{day(one_crop, 90)},leaf pruning,40\n"
+        f"cultivation,date,event,value\nPepper 1,{day(one_crop, 60)},Topping,\n"
+        f"Pepper 1,{day(one_crop, 90)},leaf pruning,40\n"
     )
     cut = wide(growth.simulate(greenhouse_model, one_crop, climate_only=True))
     assert cut.plant_height_m[120] == approx(usual.plant_height_m[60], rel=0.05)

@@ -35,7 +35,10 @@ def log(days=4, step="h"):
 
 
 def toa5(rows):
-    head = '"TOA5","House","CR1000"\n"TIMESTAMP","RECORD","AirTC_Avg","PAR_Den_Avg"\n"TS","RN","Deg C","umol/s/m^2"\n"","","Avg","Avg"\n'
+    head = (
+        '"TOA5","House","CR1000"\n"TIMESTAMP","RECORD","AirTC_Avg","PAR_Den_Avg"\n"TS","RN","Deg C","umol/s/m^2"\n'
+        '"","","Avg","Avg"\n'
+    )
     return head + "".join(f'"{r.time}",{r.Index},{r.temperature_c},{r.ppfd_umol_m2_s}\n' for r in rows.itertuples())
 
 
@@ -43,7 +46,7 @@ HOURS = log()
 FORMS = {
     "minutes": {"A.csv": log(step="min")},
     "uneven steps": {"A.csv": pd.concat([HOURS, log(step="5min").query("temperature_c > 20")]).drop_duplicates()},
-    "on change": {"A.csv": pd.concat([log(12)[log(12).temperature_c.diff() != 0], log(12).tail(1)])},
+    "on change": {"A.csv": log(12)[log(12).temperature_c.diff() != 0]},
     "watts": {"A.csv": HOURS.assign(radiation_w_m2=HOURS.ppfd_umol_m2_s / 2.1).drop(columns="ppfd_umol_m2_s")},
     "lux and fahrenheit": {
         "A.csv": pd.DataFrame(
@@ -64,9 +67,7 @@ FORMS = {
         "A.csv": "date,tmin_c,tmax_c,radiation_mj_m2\n" + "".join(f"2024-03-0{d},16,22,8.64\n" for d in range(1, 5))
     },
     "short gap": {"A.csv": HOURS.drop(range(33, 36))},
-    "missing day and codes": {
-        "A.csv": HOURS.drop(range(24, 48)).replace({"temperature_c": {-1: -999}}).assign(rh_pct=-999)
-    },
+    "missing day and codes": {"A.csv": HOURS.drop(range(24, 48)).assign(rh_pct=-999)},
 }
 
 

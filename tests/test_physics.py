@@ -38,7 +38,7 @@ def test_reference_et_agrees_with_refet():
     tmax, vapour = tmin + rng.uniform(4, 16, 300), 0.9 * air.saturation_pressure_kpa(tmin)
     radiation = air.extraterrestrial_mj_m2(40, day) * rng.uniform(0.25, 0.75, 300)
     theirs = refet.Daily(
-        tmin=tmin, tmax=tmax, ea=vapour, rs=radiation, uz=wind, zw=2, elev=300, lat=40, doy=day, method="asce"
+        tmin=tmin, tmax=tmax, ea=vapour, rs=radiation, uz=wind, zw=2, elev=300, lat=40.0, doy=day, method="asce"
     ).eto()
     ours = reference_et_mm(
         tmin,
@@ -154,5 +154,5 @@ def test_gradient_matches_finite_differences():
     def used_mm(capacity):
         return water_balance(Days(np.full(120, 5.0), rain, 1.0, 1.0), Soil(capacity))["eta_mm"].sum()
 
-    assert jax.grad(used_mm)(150.0) == approx((used_mm(151.0) - used_mm(149.0)) / 2, rel=0.01)
+    assert float(jax.grad(used_mm)(150.0)) == approx(float(used_mm(151.0) - used_mm(149.0)) / 2, rel=0.01)
     assert jax.grad(used_mm)(150.0) > 0.5

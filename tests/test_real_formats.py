@@ -7,6 +7,7 @@ import zipfile
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+import pystac
 import pytest
 import xarray as xr
 from helpers import weather_of
@@ -16,7 +17,7 @@ from greenup import InputError
 from greenup.errors import Notes
 from greenup.growth.project import Project
 from greenup.settings import Climate, Imagery, Yield
-from greenup.sources import climate, yield_files
+from greenup.sources import climate, stac, yield_files
 from greenup.sources.imagery import Catalogue
 from greenup.sources.rasters import Pixels
 
@@ -40,7 +41,7 @@ def test_ag_leader_text_and_shapefile_agree_with_its_own_bushels(formats):
         assert (ours / theirs.DRY_BU_AC)[damp].median() == approx(0.06277, rel=0.005)
 
 
-@pytest.mark.parametrize(("pattern", "red"), [("l2a-zips/*0630*.zip", 592), ("earth-search", 260)])
+@pytest.mark.parametrize(("pattern", "red"), [("l2a-zips/*0703*.zip", 592), ("earth-search", 260)])
 def test_sentinel_2_offsets(formats, pattern, red):
     scene = Catalogue(formats / "sentinel2", Imagery(files=[pattern]), None, Notes()).scenes[0]
     grid = scene.layers[0].grid
@@ -48,11 +49,7 @@ def test_sentinel_2_offsets(formats, pattern, red):
     assert np.median(values[values > 0]) == approx(red, abs=15)
 
 
-def test_a_recorded_search_lists_each_item_once(formats):
-    import pystac
-
-    from greenup.sources import stac
-
+def test_a_recorded_search_gives_its_dates(formats):
     items = pystac.ItemCollection.from_dict(
         json.loads((formats / "sentinel2/stac/site2-2020_jun_jul-35MNM.geojson").read_text())
     )
@@ -129,20 +126,33 @@ def test_cornell_needs_its_unit(formats):
     )
 
 
-def test_aarslev(formats):
-    columns = {"temperature_c": "Celle 6.Luft temp (Celle 6) [°C]", "ppfd_umol_m2_s": "Celle 6.Lys (Celle 6) [μmol]"}
-    hours = hours_of(formats, ["aarslev_april2014_MortenSDUData", "aarslev_april2014_MortenSDUData3"], columns=columns)
-    light = pd.read_csv(formats / "climate/aarslev_april2014_MortenSDUData3.csv")[columns["ppfd_umol_m2_s"]]
-    assert (hours.temperature_c.iloc[0], hours.radiation_w_m2.iloc[12]) == approx((21.2, light[12] / 2.1))
+def test_aarslev_in_two_files(formats):
+    names, columns = (
+        ["aarslev_april2014_MortenSDUData", "aarslev_april2014_MortenSDUData3"],
+        {"temperature_c": "Celle 6.Luft temp (Celle 6) [°C]"},
+    )
+    with pytest.raises(InputError, match="5000.9 μmol is impossible"):  # over twice the sun's light
+        hours_of(formats, names, columns=columns | {"ppfd_umol_m2_s": "Celle 6.Lys (Celle 6) [μmol]"})
+    hours = hours_of(
+        formats,
+        names,
+        columns=columns | {"outside_radiation_w_m2": "Celle 6.Udelys (Celle 6) [W/m2]"},
+        transmission=0.5,
+    )
+    assert (hours.temperature_c.iloc[0], hours.radiation_w_m2.iloc[12]) == approx((21.2, 59))
 
 
-def test_aarslev_with_more_cells_than_headers_is_refused(formats):
-    with pytest.raises(InputError, match="more cells than the header"):
-        hours_of(
-            formats,
-            ["aarslev_celle5_output-2014-03-01-00-00"],
-            columns={"temperature_c": {"column": "Celle 5: Lufttemperatur", "unit": "C"}},
-        )
+def test_aarslev_with_date_and_time_apart(formats):
+    name, columns = (
+        "aarslev_celle5_output-2014-03-01-00-00",
+        {"temperature_c": {"column": "Celle 5: Lufttemperatur", "unit": "C"}},
+    )
+    hours, raw = (
+        hours_of(formats, [name], columns=columns),
+        pd.read_csv(formats / f"climate/{name}.csv", sep=";", encoding="latin-1"),
+    )
+    assert hours.temperature_c["2014-03-01 12:00"] == approx(raw["Celle 5: Lufttemperatur"][72:78].mean())
+    assert hours.temperature_c["2014-03-30"].count() == 23
 
 
 @pytest.mark.parametrize("house", [3, 4])

@@ -41,7 +41,7 @@ _ARGUMENTS: dict[str, dict[str, Any]] = {
     "--target": {"metavar": "VARIABLE=VALUE", "action": "append", "dest": "targets", "help": "as in shoot_fw_g=250"},
     "--variable": {"metavar": "NAME", "help": "the variable to compare (default: the harvest)"},
 }
-_OWN = {
+_OWN: dict[tuple[str, str], dict[str, Any]] = {
     ("demo", "--out"): {"metavar": "DIR", "default": "greenup-demo", "help": "where to write (default greenup-demo)"},
     ("example", "--from"): {
         "metavar": "PATH",

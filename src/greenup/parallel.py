@@ -12,7 +12,8 @@ from threadpoolctl import threadpool_limits
 
 from greenup.errors import InputError, optional
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 MOST_THREADS = 4  # each holds a field or a fold in memory
 
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -11,7 +11,7 @@ from greenup.errors import InputError
 from greenup.folders import PathLike
 from greenup.settings import Checked, read_toml, validated
 
-Scenarios = PathLike | pd.DataFrame | Iterable[Mapping[str, Any]]
+Scenarios: TypeAlias = PathLike | pd.DataFrame | Iterable[Mapping[str, Any]]
 BASELINE = "baseline"
 
 

@@ -1,6 +1,6 @@
 """What the models see of a pixel in each scene: its bands, its indices, and how it differs from its surroundings."""
 
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 from scipy import ndimage
@@ -17,8 +17,8 @@ def _box_sums(maps: np.ndarray, reach: int) -> np.ndarray:
     """Sums over squares in the last two axes, which lose the margin."""
     height, width = (size - 2 * _MARGIN for size in maps.shape[-2:])
     shifts = range(_MARGIN - reach, _MARGIN + reach + 1)
-    rows = sum(maps[..., k : k + height, :] for k in shifts)
-    return sum(rows[..., k : k + width] for k in shifts)  # type: ignore[index, return-value]
+    rows = reduce(np.add, (maps[..., k : k + height, :] for k in shifts))
+    return reduce(np.add, (rows[..., k : k + width] for k in shifts))
 
 
 class Channels:

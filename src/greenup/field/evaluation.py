@@ -132,7 +132,8 @@ def evaluate(
     names = model_names(models, registry.DEFAULT, registry.named)
     with staged(out, "field evaluation") as folder:
         source = Project(project)
-        samples, places, pixels = [], [], []
+        places: list[pd.DataFrame] = []
+        samples, pixels = [], []
         for field, sample in source.measured(MOST_PIXELS, labelled_only=False):
             samples.append(sample)
             pixels.append(field.pixels)
@@ -165,7 +166,8 @@ def evaluate(
                 test = _chosen(samples, [a == fold for a in assigned])
                 yield from ((recipe, fold, training, test) for recipe in recipes)
 
-        frames, daily = [], {}
+        frames: list[pd.DataFrame] = []
+        daily: dict = {}
         for part, series, notes in progress.track(
             parallel.mapped(partial(_fold, intervals), jobs(), scheduler), "Evaluating", len(turns) * len(recipes)
         ):

@@ -18,9 +18,14 @@ from greenup.report.page import report
 from greenup.sources.rasters import Pixels
 
 _SPLITS = {
-    "field": "Each field was predicted by models that never saw it. They did see its years, so a new year may go worse.",
+    "field": (
+        "Each field was predicted by models that never saw it. They did see its years, so a new year may go worse."
+    ),
     "year": "Each year was predicted by models that never saw it.",
-    "pixel": "Pixels were split at random, so each was predicted from its own neighbours. This flatters: expect less on a new field.",
+    "pixel": (
+        "Pixels were split at random, so each was predicted from its own neighbours. This flatters:"
+        " expect less on a new field."
+    ),
 }
 _SCORES = {
     "model": "Model",
@@ -43,7 +48,7 @@ def _by_lead(scores: pd.DataFrame, name: str, title: str) -> Axes:
             part[name],
             marker=".",
             label=model,
-            **({"color": plots.GREY} if model == "mean" else {}),
+            color=plots.GREY if model == "mean" else None,
         )
     axes.invert_xaxis()
     return plots.legend(axes)
@@ -63,7 +68,7 @@ def _agreement(rows: pd.DataFrame) -> Iterator[Axes]:
     for title, unit, pair in (("Yield", "t/ha", [rows.measured_t_ha, rows.yield_t_ha]), ("Yield loss", "%", losses)):
         axes = plots.panel(title, unit, "Pixels")
         for label, values in zip(("Measured", "Predicted"), pair, strict=True):
-            axes.hist(values, 30, (0, 100 if unit == "%" else top), histtype="step", lw=1.5, label=label)
+            axes.hist(values, 30, range=(0, 100 if unit == "%" else top), histtype="step", lw=1.5, label=label)
         yield plots.legend(axes)
 
 
@@ -135,7 +140,8 @@ def write_report(
         page.cautions([_SPLITS[scores.split.iloc[0]]])
         page.heading("At harvest, in t/ha")
         page.text(
-            "RMSE is the typical error. R² is 1 for a perfect forecast and 0 for the mean. A lower interval score is better."
+            "RMSE is the typical error. R² is 1 for a perfect forecast and 0 for the mean."
+            " A lower interval score is better."
         )
         page.table(
             harvest.reset_index()
@@ -166,7 +172,8 @@ def write_report(
         page.table(fields.assign(error=fields.yield_t_ha - fields.measured_t_ha), labels)
         page.heading("What each input adds")
         page.text(
-            "Per pixel at harvest: in relative loss as the mean over folds, which is the PI-RNN paper's way, and pooled in t/ha."
+            "Per pixel at harvest:"
+            " in relative loss as the mean over folds, which is the PI-RNN paper's way, and pooled in t/ha."
         )
         ablation = scores[
             (scores.days_before_harvest == 0)

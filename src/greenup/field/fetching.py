@@ -90,7 +90,8 @@ def _wanted(project: Path, settings: Settings, seasons: list[Season]) -> dict[st
     """Each item with the windows of it that have not been looked at, by their files."""
     from greenup.sources import stac
 
-    groups, wanted = defaultdict(list), {}  # type: ignore[var-annotated]
+    groups = defaultdict(list)
+    wanted: dict[str, tuple[Any, dict[Path, Any]]] = {}
     for season in (season for season in seasons if season.sowing <= dt.date.today()):
         groups[season.sowing.year, *(degrees // _SEARCH_DEG for degrees in season.centre)].append(season)
     for group in progress.track(groups.values(), "Searching", len(groups)):
@@ -124,9 +125,10 @@ def _imagery(project: Path, settings: Settings, seasons: list[Season], notes: No
     if settings.imagery.files:
         notes.add("imagery", "greenup.toml names your own files, so none was fetched")
         return
-    wanted, failures, clear = _wanted(project, settings, seasons), [], []
-    if wanted:
-        (project / UNFINISHED).touch()
+    (project / "imagery").mkdir(exist_ok=True)
+    (project / UNFINISHED).touch()
+    wanted, failures = _wanted(project, settings, seasons), []
+    clear: list[bool] = []
     with stac.tokens_unlogged():
         for result in progress.track(parallel.mapped(attempt, wanted.values()), "Fetching imagery", len(wanted)):
             if isinstance(result, ServiceError):
@@ -143,12 +145,16 @@ def _imagery(project: Path, settings: Settings, seasons: list[Season], notes: No
     (project / UNFINISHED).unlink(missing_ok=True)
     notes.add(
         project / "imagery",
-        f"{sum(clear):,} new views of a field, and {clear.count(False):,} under cloud. Contains modified Copernicus Sentinel data",
+        f"{sum(clear):,} new views of a field, and {clear.count(False):,} under cloud."
+        " Contains modified Copernicus Sentinel data",
     )
 
 
 def fetch(project: PathLike) -> Notes:
-    """Download Sentinel-2 L2A and daily weather for every season. A rerun gets only what is new. Returns what was done."""
+    """Download Sentinel-2 L2A and daily weather for every season.
+
+    A rerun gets only what is new. Returns what was done.
+    """
     for module in ("odc.stac", "planetary_computer", "pystac_client", "tenacity"):
         optional(module, "fetch")
     folder, notes = Path(project), Notes()

@@ -76,7 +76,10 @@ def _answers(rows: pd.DataFrame) -> Iterator[tuple[str, str, str]]:
     """For the latest year's fields."""
     for crop, part in list(rows.groupby("crop"))[:4] if "yield_t_ha" in rows else ():
         low, high = (number(_mean(part, f"yield_{end}_t_ha")) for end in ("lower", "upper"))
-        remark = f"{number(part.production_t.sum())} t from {number(part.area_ha.sum())} ha. Likely between {low} and {high} t/ha."
+        remark = (
+            f"{number(part.production_t.sum())} t from {number(part.area_ha.sum())} ha."
+            f" Likely between {low} and {high} t/ha."
+        )
         yield (
             f"{str(crop).replace('_', ' ').capitalize()} {rows.year.max()}",
             f"{number(_mean(part, 'yield_t_ha'))} t/ha",
@@ -112,7 +115,9 @@ def _season_panels(maps: Maps, row: pd.Series) -> Iterator[Axes]:
         yield axes
         axes = plots.panel("How yield varies in the field", "t/ha", "Share of the area (%)")
         values = bands.yield_t_ha.values[np.isfinite(bands.yield_t_ha.values)]
-        axes.hist(values, 25, (values.min() - 0.1, values.max() + 0.1), weights=np.full(len(values), 100 / len(values)))
+        axes.hist(
+            values, 25, range=(values.min() - 0.1, values.max() + 0.1), weights=np.full(len(values), 100 / len(values))
+        )
         yield axes
     if "eta_mm" in series:
         axes = plots.dated(plots.panel("Water through the season", y="mm a day"))
@@ -136,7 +141,8 @@ def write_forecast_report(maps: Maps, project: Project, model: FieldModel | None
         if model:
             ahead = ", or ".join(rows.future_weather[rows.future_weather != ""].value_counts().index[:3])
             page.text(
-                "Nine times in ten, a field's yield should lie between low and high. The range for a crop adds up its fields' ranges,"
+                "Nine times in ten, a field's yield should lie between low and high."
+                " The range for a crop adds up its fields' ranges,"
                 " since they share their weather."
                 + f" The rest of the season was run on the weather of {ahead}."
                 * bool(ahead)
@@ -159,16 +165,19 @@ def write_what_if_report(folder: Path, rows: pd.DataFrame, project: Project, mod
             (
                 name,
                 f"{_mean(part, 'yield_change_t_ha'):+.2f} t/ha",
-                f"Water used {_mean(part, 'eta_change_mm'):+.0f} mm, irrigation {_mean(part, 'irrigation_change_mm'):+.0f} mm.",
+                f"Water used {_mean(part, 'eta_change_mm'):+.0f} mm, irrigation"
+                f" {_mean(part, 'irrigation_change_mm'):+.0f} mm.",
             )
             for name, part in list(groups.items())[:8]
         )
         page.text(
-            f"Changes are against a baseline of {number(_mean(rows[rows.scenario == BASELINE], 'yield_t_ha'))} t/ha, over the whole season."
+            f"Changes are against a baseline of {number(_mean(rows[rows.scenario == BASELINE], 'yield_t_ha'))} t/ha,"
+            " over the whole season."
         )
         page.cautions(
             [
-                "Only water is changed: warmth raises the demand for it, but heat damage, faster ripening and waterlogging are not modelled. The canopy stays as it was seen.",
+                "Only water is changed: warmth raises the demand for it, but heat damage, faster ripening and"
+                " waterlogging are not modelled. The canopy stays as it was seen.",
                 *model.caveats(),
             ]
         )

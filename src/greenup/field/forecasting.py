@@ -69,7 +69,8 @@ def _file_names(plans: list[Plan], suffix: str) -> list[str]:
         name = file_name(f"{plan.season.field}_{plan.name}") + suffix
         if names.setdefault(name.casefold(), plan) is not plan:
             raise InputError(
-                f"{plan.season}: would share the file {name} with {names[name.casefold()].season}. Add a `season` column."
+                f"{plan.season}: would share the file {name} with {names[name.casefold()].season}."
+                " Add a `season` column."
             )
     return [file_name(f"{plan.season.field}_{plan.name}") + suffix for plan in plans]
 

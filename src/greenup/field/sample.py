@@ -111,7 +111,10 @@ class Sample:
         return self.remember(("lead", day, usual_days), lambda: self.on(day, usual_days)) if lead_days else self
 
     def on_days(self, days: np.ndarray, width_days: float, channels: slice | list[int]) -> np.ndarray:
-        """Day x channel x pixel: the mean of a pixel's clear scenes, weighted by nearness in time. NaN if it has none."""
+        """Day x channel x pixel: the mean of a pixel's clear scenes, weighted by nearness in time.
+
+        NaN if it has none.
+        """
         image = self.image[:, channels]
         clear = np.isfinite(image[:, :1])
         weights = (1 + ((days[:, None] - self.scene_days) / width_days) ** 2).astype(np.float32) ** -3

@@ -120,7 +120,8 @@ def what_if(
             for start, end in spans:
                 if start > end or not any(start <= p.season.date(p.length) and end >= p.season.sowing for p in plans):
                     raise InputError(
-                        f"Scenario '{name}': {start if start > dt.date.min else end} is in no season, or after its end. Correct the date."
+                        f"Scenario '{name}': {start if start > dt.date.min else end} is in no season, or after its"
+                        " end. Correct the date."
                     )
         results = parallel.mapped(partial(_season, trained, changes), plans)
         rows = pd.concat(progress.track(results, "Running scenarios", len(plans)), ignore_index=True)

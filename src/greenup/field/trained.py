@@ -118,12 +118,14 @@ class FieldModel:
             said.append("The model was trained on one field, so its intervals are not validated.")
         if held_out == "fields":
             said.append(
-                f"Training held fewer than {LEAST_YEARS} years. The intervals were checked on unseen fields, not on unseen years, where errors may be larger."
+                f"Training held fewer than {LEAST_YEARS} years."
+                " The intervals were checked on unseen fields, not on unseen years, where errors may be larger."
             )
         for name, crop in card.facts.crops.items():
             if card.model == "hybrid" and len(crop.years) < LEAST_YEARS:
                 said.append(
-                    f"For {name}, so few years cannot tell water from other causes: the split of the loss rests on FAO's Ky."
+                    f"For {name}, so few years cannot tell water from other causes:"
+                    " the split of the loss rests on FAO's Ky."
                 )
         if card.model == "pi-rnn":
             said.append(
@@ -186,7 +188,9 @@ class Recipe:
             rmse_t_ha=None,
         )
         seen = [sample.without_imagery() for sample in samples] if self.inputs == "weather" else samples
-        return FieldModel(card, models.named(self.model).fit(seen, facts, self.seed, self.start and self.start.weights))
+        return FieldModel(
+            card, models.named(self.model).fit(seen, facts, self.seed, self.start.weights if self.start else None)
+        )
 
     def calibrated(self, samples: list[Sample]) -> FieldModel:
         """A model with intervals from its errors on held-out years or, with too few of those, on held-out fields."""

@@ -130,7 +130,9 @@ class Stations:
         if not self._points:
             return None
         east, north = np.array(self._points).T
-        km = GEOD.inv(east, north, *(np.full(len(east), degrees) for degrees in season.centre))[2] / 1000
+        km = (
+            GEOD.inv(east, north, np.full_like(east, season.centre[0]), np.full_like(north, season.centre[1]))[2] / 1000
+        )
         if not km.min() <= MAX_STATION_KM:
             raise InputError(
                 f"{self.where}: its nearest place is {km.min():.0f} km from {season}. Add weather for that field."

@@ -52,6 +52,7 @@ def outside(drivers: Mapping[str, np.ndarray], trained: Ranges) -> list[str]:
         for k in np.flatnonzero(beyond.max(0) > margin):
             value = weeks[beyond[:, k].argmax(), k]
             flags[k].append(
-                f"{WORDS.get(name, name)} of {value:.4g} in one week is outside the training range of {low:.4g} to {high:.4g}"
+                f"{WORDS.get(name, name)} of {value:.4g} in one week is outside the training range of {low:.4g} to"
+                f" {high:.4g}"
             )
     return ["; ".join(own) for own in flags]

@@ -72,7 +72,10 @@ def _capture(p: Weights, effects: Array, x: dict[str, Array], pace: Array, growt
 def _fruit(
     p: Weights, effects: Array, x: dict[str, Array], pace: Array, supply: Array, stage: Array, horizon: Array
 ) -> tuple[Array, ...]:
-    """Number and mass picked each day, and on the plant. Set falls as the load outgrows the supply, which makes flushes."""
+    """Number and mass picked each day, and on the plant.
+
+    Set falls as the load outgrows the supply, which makes flushes.
+    """
     ripening_days = jnp.exp(p["ripening"] + effects[:, 3]) * horizon
     advance = jnp.minimum(COHORTS * pace / ripening_days, 1)
     flowers = jax.nn.sigmoid((stage - jnp.exp(p["flowering"])) * horizon / 1.5) * pace * x["stems"] * x["setting"]
@@ -97,7 +100,10 @@ def _fruit(
 
 
 def grow(p: Weights, effects: Array, x: dict[str, Array], layout: Layout, fruiting: bool) -> Array:
-    """Each variable at the start of each day. `effects` is crop x (EFFECTS, then (lasting, SPELLS) x (vigour, variables))."""
+    """Each variable at the start of each day.
+
+    `effects` is crop x (EFFECTS, then (lasting, SPELLS) x (vigour, variables)).
+    """
     horizon = layout.horizon_days
     pace, growth = _rates(p, effects, x)
     spells = effects[:, len(EFFECTS) :].reshape(len(effects), SPELLS + 1, -1)

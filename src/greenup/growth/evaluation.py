@@ -82,7 +82,10 @@ def scores_of(rows: pd.DataFrame) -> pd.DataFrame:
 def splits(
     cultivations: list[Cultivation], given: Mapping[str, int] | None
 ) -> Iterator[tuple[int, list[Cultivation], list[Cultivation]]]:
-    """Each fold with its training and its test cultivations. One that the given folds leave out is always trained on."""
+    """Each fold with its training and its test cultivations.
+
+    One that the given folds leave out is always trained on.
+    """
     groups = [c.planting.group for c in cultivations]
     if len(set(groups)) < 2:
         raise InputError("Evaluation needs measurements of two or more cultivations, in different groups. Add some.")
@@ -148,7 +151,8 @@ def evaluate(
 ) -> Evaluation:
     """Cross-validate the models by whole groups, always beside `mean`, under the climate that was recorded.
 
-    `in_season` gives each held-out crop's measurements for two thirds of its season. `folds` maps cultivations to folds.
+    `in_season` gives each held-out crop's measurements for two thirds of its season.
+    `folds` maps cultivations to folds.
     """
     names, source = model_names(models, registry.DEFAULT, registry.named), Project(project)
     recipes = {name: Recipe(name, source.settings, seed=seed) for name in names}

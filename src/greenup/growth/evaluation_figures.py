@@ -70,13 +70,15 @@ def write_report(folder: Path, project: Project, scores: pd.DataFrame, rows: pd.
         given = "its measurements for two thirds of the season" if in_season else "no measurement after planting"
         page.cautions(
             [
-                f"Each cultivation was simulated by models that never saw its group, given its recorded climate and {given}.",
+                "Each cultivation was simulated by models that never saw its group, given its recorded climate and"
+                f" {given}.",
                 *refusals,
             ]
         )
         page.heading("Models")
         page.text(
-            "NRMSE is the typical error over the measured range; less is better. EF is 1 for a perfect simulation, but age"
+            "NRMSE is the typical error over the measured range; less is better."
+            " EF is 1 for a perfect simulation, but age"
             " alone gives a high EF, so compare with the mean curve. Each model is scored on the variables that it has."
         )
         page.table(overall.reset_index(), _LABELS)

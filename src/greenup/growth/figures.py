@@ -46,7 +46,10 @@ def _weekly(rows: pd.DataFrame, variable: Variable) -> Axes:
 
 def _answers(result: Simulation, runs: list[Run], k: int, sold: Variable) -> Iterator[tuple[str, str, str]]:
     for run in runs[:3]:
-        remark = f"{sold.words} on {run.dates[-1]:%d %b %Y}. Likely between {number(run.lower[-1, k])} and {number(run.upper[-1, k])}."
+        remark = (
+            f"{sold.words} on {run.dates[-1]:%d %b %Y}."
+            f" Likely between {number(run.lower[-1, k])} and {number(run.upper[-1, k])}."
+        )
         yield run.known.name, f"{number(run.values[-1, k])} {sold.unit_words}", remark
     for row in (
         result.targets[result.targets.cultivation == runs[0].known.name].itertuples() if len(result.targets) else ()
@@ -84,7 +87,7 @@ def _inner_workings(model: GrowthModel, run: Run) -> Iterator[Axes]:
     )
     axes = plots.panel("Last hidden layer by t-SNE; larger is later")
     for name, own in zip(names, places.reshape(len(days), -1, 2).transpose(1, 2, 0), strict=True):
-        axes.scatter(*own, np.linspace(3, 30, len(days)), alpha=0.6, lw=0, label=name)
+        axes.scatter(own[0], own[1], np.linspace(3, 30, len(days)), alpha=0.6, lw=0, label=name)
     yield plots.legend(axes)
 
 

@@ -24,7 +24,10 @@ def _gaps(missing: np.ndarray) -> np.ndarray:
 
 
 def _fill(values: np.ndarray, name: str) -> int:
-    """Mend in place: short gaps along a line, longer ones from that hour on the nearest days. Returns hours of the latter."""
+    """Mend in place: short gaps along a line, longer ones from that hour on the nearest days.
+
+    Returns hours of the latter.
+    """
     flat, known = values.reshape(-1), np.isfinite(values)
     if name == "density_per_m2":  # a spacing holds until the next
         flat[:] = pd.Series(flat).ffill()
@@ -66,7 +69,9 @@ def filled(frame: pd.DataFrame, first: dt.date, days: int, where: str, notes: No
         if name in NEEDED and len(left := _gaps(np.isnan(own))):
             span = " to ".join(str(first + dt.timedelta(int(hour // 24))) for hour in left[0] - [0, 1])
             raise InputError(
-                f"{where}: has no {name} from {span}. Only gaps of up to {MAX_GAP_DAYS} days are filled. Add that climate."
+                f"{where}: has no {name} from {span}. Only gaps of up to {MAX_GAP_DAYS} days are filled."
+                " Add that climate"
+                " or, if the logger writes only on change, set logs_on_change = true under [climate] in greenup.toml."
             )
         result[name] = own
     return result

@@ -16,7 +16,10 @@ def project_from(
     plan: Mapping[str, pd.DataFrame] | None = None,
     settings: str = "",
 ) -> Temporary:
-    """A project for any growth function. Columns are those of the plain form; `settings` is the text of greenup.toml."""
+    """A project for any growth function.
+
+    Columns are those of the plain form; `settings` is the text of greenup.toml.
+    """
     tables = {"cultivations": cultivations, "measurements": measurements, "events": events}
     for folder, logs in (("climate", climate), ("plan", plan or {})):
         tables |= {f"{folder}/{file_name(name)}": log for name, log in logs.items()}

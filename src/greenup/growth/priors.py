@@ -68,4 +68,4 @@ def layout(facts: Facts) -> tuple[Layout, bool]:
         )
         for v in variables
     ]
-    return Layout(*np.array(flags, np.float32).T, np.float32(facts.horizon_days)), fruiting
+    return Layout._make([*np.array(flags, np.float32).T, np.float32(facts.horizon_days)]), fruiting

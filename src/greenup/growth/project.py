@@ -22,7 +22,10 @@ _LIGHT_LINES = 'ppfd_umol_m2_s = { column = "...", unit = "umol/m2/s" }  # or ra
 
 
 class Logs:
-    """The files of `climate/` or `plan/`. One belongs to the cultivation that it, its folder or its rows name; else to all."""
+    """The files of `climate/` or `plan/`.
+
+    One belongs to the cultivation that it, its folder or its rows name; else to all.
+    """
 
     def __init__(self, project: "Project", patterns: list[str]) -> None:
         self._project, self._options = project, project.settings.climate
@@ -43,7 +46,8 @@ class Logs:
             check_declared(tables, None)
         if self._options.transmission and patterns != ["plan"] and "outside_radiation_w_m2" not in self.light_forms:
             raise InputError(
-                'greenup.toml: transmission applies to radiation measured outside. Name that column:\n\n[climate.columns]\noutside_radiation_w_m2 = { column = "...", unit = "W/m2" }'
+                "greenup.toml: transmission applies to radiation measured outside. Name that column:\n\n"
+                '[climate.columns]\noutside_radiation_w_m2 = { column = "...", unit = "W/m2" }'
             )
 
     def _add(self, table: Table, owner: str | None, names: dict[str, str]) -> None:
@@ -125,7 +129,8 @@ class Project:
         days = max(days, int(rows.day.max()) + 1 if (rows.day > 0).any() else 0)
         if not days and not self.as_of and found:
             raise InputError(
-                f"{where}: has no climate after the planting of '{planting.name}' on {planting.date}. Correct the date, or add it."
+                f"{where}: has no climate after the planting of '{planting.name}' on {planting.date}."
+                " Correct the date, or add it."
             )
         hourly = gaps.filled(frame, planting.date, days, where, self.notes)
         events = self._events[self._events.cultivation == planting.name]
@@ -136,12 +141,14 @@ class Project:
         names = set(self._measured.cultivation[self._measured.day > 0])
         if not names:
             raise InputError(
-                f"{self.folder}: has no measurements after planting. Add measurements.csv; `greenup init growth` shows its form."
+                f"{self.folder}: has no measurements after planting."
+                " Add measurements.csv; `greenup init growth` shows its form."
             )
         crops = sorted({self.plantings[name].crop for name in names} - {""})
         if len(crops) > 1:
             raise InputError(
-                f"{self.folder}: has measurements of {' and '.join(crops[:5])}. A model is of one crop: give each its own project."
+                f"{self.folder}: has measurements of {' and '.join(crops[:5])}. A model is of one crop:"
+                " give each its own project."
             )
         found = [self.recorded(planting) for name, planting in self.plantings.items() if name in names]
         return [cultivation.first(cultivation.measured.day.max() + 1) for cultivation in found]

@@ -33,7 +33,8 @@ def write_what_if_report(
             for scenario, change in changes.head(6).items()
         )
         page.text(
-            f"Changes are at the end of the crop, against a baseline of {number(usual)} {variable.unit_words}. The best come first."
+            f"Changes are at the end of the crop, against a baseline of {number(usual)} {variable.unit_words}."
+            " The best come first."
         )
         flagged = rows.scenario[rows["flags"] != ""].nunique()
         page.cautions(
@@ -77,7 +78,8 @@ def write_sensitivity_report(folder: Path, rows: pd.DataFrame, project: Project,
         page.cautions(["These are slopes, true for small changes. Use what-if for large ones.", *model.caveats()])
         page.heading("By week")
         page.text(
-            "Each bar is the change at the end when the driver is raised in that week alone, averaged over the cultivations."
+            "Each bar is the change at the end when the driver is raised in that week alone, averaged over the"
+            " cultivations."
         )
         panels = []
         for label, part in drivers.items():

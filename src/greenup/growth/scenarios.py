@@ -37,7 +37,10 @@ STEPS = {"temperature_c": 1.0, "light_mj_m2": 1.0, "co2_ppm": 100.0, "vpd_kpa": 
 
 
 class Scenario(Section):
-    """Changes hold from `from_day` to `until_day` after planting: by default for the days still to come, or else all."""
+    """Changes hold from `from_day` to `until_day` after planting.
+
+    By default for the days still to come, or else all.
+    """
 
     day_c: Degrees = 0
     night_c: Degrees = 0
@@ -150,7 +153,8 @@ def what_if(
     ):
         if used.any() and name not in facts.usual:
             raise InputError(
-                f"Scenario '{list(named)[used.argmax()]}': training had no {name} to compare with. Add it there, and train again."
+                f"Scenario '{list(named)[used.argmax()]}': training had no {name} to compare with."
+                " Add it there, and train again."
             )
     with staged(out, "growth what-if run") as folder:
         source = Project(project, as_date(as_of))
@@ -158,12 +162,14 @@ def what_if(
         shape = (len(facts.tops), len(crops), len(named), max(days for _, days, _ in crops))
         if np.prod(shape) > _MOST_VALUES:
             raise InputError(
-                f"{len(named):,} scenarios of {len(crops)} cultivations make over {_MOST_VALUES:,} values. Run fewer at a time."
+                f"{len(named):,} scenarios of {len(crops)} cultivations make over {_MOST_VALUES:,} values."
+                " Run fewer at a time."
             )
         start = changes.from_day.astype(float).fillna(min(first for _, _, first in crops))
         if (idle := (start >= shape[3]) | (changes.until_day.astype(float) < start)).any():
             raise InputError(
-                f"Scenario '{list(named)[idle.argmax()]}': from_day to until_day holds no day that can be changed. Correct them."
+                f"Scenario '{list(named)[idle.argmax()]}': from_day to until_day holds no day that can be changed."
+                " Correct them."
             )
         values, flags = np.full(shape, np.nan, np.float32), np.empty(shape[1:3], object)
         for k, (cultivation, days, first_day) in enumerate(crops):

@@ -188,7 +188,10 @@ def simulate(
     climate_only: bool = False,
     targets: Targets = (),
 ) -> Simulation:
-    """Every variable for every day, from what was known on `as_of`. `targets` asks when variables reach given values."""
+    """Every variable for every day, from what was known on `as_of`.
+
+    `targets` asks when variables reach given values.
+    """
     trained = GrowthModel.load(model)
     wanted = _checked_targets(targets, trained)
     with staged(out, "growth simulation") as folder:

@@ -116,7 +116,9 @@ class Recipe:
             unvaried=[name for name in conditions.unvaried(cultivations) if not earlier or name in earlier.unvaried],
         )
         try:
-            weights = models.named(self.model).fit(cultivations, facts, self.seed, self.start and self.start.weights)
+            weights = models.named(self.model).fit(
+                cultivations, facts, self.seed, self.start.weights if self.start else None
+            )
         except CannotServe as error:
             raise CannotServe(f"{self.model} cannot serve this crop: {error}") from None
         return GrowthModel(card, weights | futures.stored(cultivations))

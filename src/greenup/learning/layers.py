@@ -38,7 +38,7 @@ class Layers:
 
     def layer_norm(self, name: str, x: Array, stack: int = 0) -> Array:
         shape = (stack, *(1,) * (x.ndim - 2), x.shape[-1]) if stack else x.shape[-1:]
-        scaled = jax.nn.standardize(x, epsilon=1e-5, algorithm="stable")
+        scaled = (x - x.mean(-1, keepdims=True)) * jax.lax.rsqrt(x.var(-1, keepdims=True) + 1e-5)
         return scaled * self.weight(name, shape, 0, 1) + self.weight(f"{name}/bias", shape, 0)
 
     def lstm(self, name: str, x: Array, units: int) -> Array:

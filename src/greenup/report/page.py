@@ -21,11 +21,10 @@ MOST_ROWS, MOST_NOTES = 500, 300
 
 def number(value: float) -> str:
     """Three significant digits, or all that stand before the point."""
-    return (
-        ""
-        if pd.isna(value)
-        else f"{value:,.{0 if abs(value) >= 100 or value == 0 else 1 if abs(value) >= 10 else 2 if abs(value) >= 0.1 else 3}f}"
-    )
+    if pd.isna(value):
+        return ""
+    decimals = sum(0 < abs(value) < limit for limit in (100, 10, 0.1))
+    return f"{value:,.{decimals}f}"
 
 
 def _cell(value: Any) -> tuple[str, float | None]:

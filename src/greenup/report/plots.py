@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 GREEN, BLUE, ORANGE, GREY = "#1b7a43", "#2470b3", "#d0661a", "#777777"
 SERIES = (GREEN, BLUE, ORANGE, "#8e4fa8", "#c23b5a", "#1d9a9a", "#a68b00", "#5b4636", "#e08fc0", "#222222")
@@ -15,7 +15,7 @@ STYLE = {
     "axes.spines.right": False,
     "axes.titlesize": 10.5,
     "axes.titlelocation": "left",
-    "axes.prop_cycle": matplotlib.cycler(color=SERIES),
+    "axes.prop_cycle": cycler(color=SERIES),
     "font.size": 9.5,
     "legend.frameon": False,
     "legend.fontsize": 8.5,

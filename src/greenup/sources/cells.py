@@ -68,8 +68,11 @@ def numbers(cells: pd.Series, decimals: set[str]) -> pd.Series:
     return values.mask(values.isin(MISSING_NUMBERS))
 
 
-def _day_first(days: pd.Series, order: str | None) -> bool:
-    """Whether dates such as 03/04/2020 begin with the day: as declared, as one of them proves, or as dots imply."""
+def _day_first(days: pd.Series, order: str | None, logged: bool) -> bool:
+    """Whether dates such as 03/04/2020 begin with the day: as declared, as one of them proves, or as dots imply.
+
+    A `logged` column has many rows a day, so the order in which its days follow one another is the right one.
+    """
     parts = {row: m for row, text in days.items() if (m := _THREE_NUMBERS.fullmatch(text)) and len(m[1]) <= 2}
     if order or not parts:
         return order == "day-first"
@@ -77,6 +80,11 @@ def _day_first(days: pd.Series, order: str | None) -> bool:
         return True
     if any(int(m[3]) > 12 for m in parts.values()):
         return False
+    for place in (1, 3) if logged and len(parts) > 2 else ():
+        if (np.diff(sorted(int(m[place]) for m in parts.values())) == 1).all() and len(
+            {m[4 - place] for m in parts.values()}
+        ) == 1:
+            return place == 1
     for row, m in parts.items():
         if m[2] != "." and int(m[1]) != int(m[3]):
             raise CellError(row, f"'{m[0]}' may be day-first or month-first. ORDER")
@@ -129,7 +137,11 @@ def times(cells: pd.Series, order: str | None, local: bool = False) -> pd.Series
     day, clock, zone = (
         pd.Series(pc.struct_field(split, k), dtype=str).fillna("").set_axis(present.index) for k in range(3)
     )
-    day_first = _day_first(day.drop_duplicates(), order)
+    day_first = _day_first(
+        day.drop_duplicates(),
+        order,
+        clock.nunique() >= 20 and day.value_counts().median() >= 20 and clock.nunique() < len(clock) / 2,
+    )
 
     def each(part: pd.Series, parse: Callable[[str], Any], dtype: str) -> np.ndarray:
         codes, distinct = pd.factorize(part)

@@ -54,7 +54,8 @@ def read_log(table: Table, options: Climate, notes: Notes) -> pd.DataFrame:
         raise table.error(
             None,
             None,
-            f"its radiation is measured outside. {table.lines('transmission = 0.7  # the share that reaches the crop')}",
+            "its radiation is measured outside."
+            f" {table.lines('transmission = 0.7  # the share that reaches the crop')}",
         )
     if {"tmin_c", "tmax_c"} <= set(frame) and (wrong := frame.tmin_c > frame.tmax_c).any():
         raise table.error(wrong.idxmax(), None, "the minimum temperature is above the maximum. Correct or swap them.")
@@ -150,11 +151,15 @@ def _from_days(columns: dict[str, pd.Series], latitude: float | None) -> dict[st
 
 
 def _check_light(light: pd.Series, where: str) -> None:
-    remedy = 'Add to greenup.toml:\n\n[climate.columns]\nppfd_umol_m2_s = { column = "...", unit = "..." }  # or radiation_w_m2'
+    remedy = (
+        "Add to greenup.toml:\n\n[climate.columns]\n"
+        'ppfd_umol_m2_s = { column = "...", unit = "..." }  # or radiation_w_m2'
+    )
     sums = light.groupby(light.index.normalize()).sum() * _HOUR / 1e6
     if sums.max() > 42:
         raise InputError(
-            f"{where}: the light on {sums.idxmax():%Y-%m-%d} exceeds any day's sunshine. Photons or lux may stand as watts. {remedy}"
+            f"{where}: the light on {sums.idxmax():%Y-%m-%d} exceeds any day's sunshine."
+            f" Photons or lux may stand as watts. {remedy}"
         )
     if len(sums) > 7 and sums.max() < 0.3:
         raise InputError(f"{where}: no day has enough light for a crop, so its unit must be wrong. {remedy}")

@@ -33,7 +33,8 @@ class Catalogue:
         rasters.close_all()
         if (project / UNFINISHED).exists():
             raise InputError(
-                f"{project / UNFINISHED}: scenes are missing. Run `greenup field fetch` again, or delete this file to go"
+                f"{project / UNFINISHED}: scenes are missing."
+                " Run `greenup field fetch` again, or delete this file to go"
                 " on without them."
             )
         for label in options.bands or ():
@@ -110,7 +111,8 @@ def _check_offset(seen: Observations, names: list[str], where: str) -> None:
     twice = ((red < -0.03) & clear).sum(1) > np.maximum(0.3 * clear.sum(1), 2)
     if twice.any():
         raise InputError(
-            f"{names[twice.argmax()]}: red is well below zero, so the offset was applied twice. Correct the file's offset."
+            f"{names[twice.argmax()]}: red is well below zero, so the offset was applied twice."
+            " Correct the file's offset."
         )
     green = (nir - red > 0.3) & clear
     lifted = [red[k][green[k]].min() > 0.105 for k in range(len(red)) if green[k].sum() > 0.5 * clear[k].sum() > 0]
@@ -143,7 +145,8 @@ def observe(scenes: list[Scene], season: Season, needed: tuple[str, ...], notes:
     ordered = sorted(scenes, key=lambda s: (s.date, s.layers[0].grid != grid, -s.baseline, s.name))
     dates = len({scene.date for scene in scenes})
     quanta, clear = np.empty((dates, len(bands), len(pixels)), np.int16), np.zeros((dates, len(pixels)), bool)
-    days, names = [], []
+    days: list[int] = []
+    names = []
     for date, group in groupby(ordered, lambda scene: scene.date):
         k = len(days)
         for scene in group:

@@ -38,7 +38,7 @@ def _cube(path: Path, changed_ns: int) -> Any:
 
     zarr = path.suffix.lower() == ".zarr"
     optional("zarr" if zarr else "h5netcdf", "cubes")
-    cube = xr.open_dataset(path, **({"engine": "zarr", "consolidated": False} if zarr else {}))
+    cube = xr.open_dataset(path, engine="zarr", consolidated=False) if zarr else xr.open_dataset(path)
     axes = {"lon": "x", "longitude": "x", "lat": "y", "latitude": "y", "t": "time", "bands": "band"}
     cube = cube.rename({old: new for old, new in axes.items() if old in cube.dims})
     if "band" in cube.dims:

@@ -74,7 +74,8 @@ class Grid:
 
     def around(self, outline: shapely.Geometry) -> "Grid":
         """The part of this grid, extended if need be, that holds an outline given in degrees."""
-        rows, columns = self.cells(*shapely.get_coordinates(outline).T, DEGREES)
+        east, north = shapely.get_coordinates(outline).T
+        rows, columns = self.cells(east, north, DEGREES)
         shape = (int(np.ptp(rows)) + 1, int(np.ptp(columns)) + 1)
         t, top, left = self.transform, int(rows.min()), int(columns.min())
         origin = Affine(t.a, t.b, t.a * left + t.b * top + t.c, t.d, t.e, t.d * left + t.e * top + t.f)

@@ -26,7 +26,10 @@ EVENTS = {
 }
 _DENSITY = Quantity("density_per_m2", "density", "per m2", 0.05, 3000, "density|plant_density")
 _COLUMNS = ("cultivation", "planting", "end", "crop", "cultivar", "density_per_m2", "latitude", "group")
-_LABELS = r"rep|replicate|plant|block|plot|sample|row|id|week|day|dap|dat|notes?|comments?|remarks?|observer|(plant|sample)_(id|no|nr|number)"
+_LABELS = (
+    r"rep|replicate|plant|block|plot|sample|row|id|week|day|dap|dat|notes?|comments?|remarks?|observer|(plant"
+    r"|sample)_(id|no|nr|number)"
+)
 
 
 @dataclass(frozen=True)
@@ -133,7 +136,8 @@ def _keys(table: Table, plantings: Mapping[str, Planting], notes: Notes) -> pd.D
         raise table.error(
             row,
             None,
-            f"its date is {days[row]:.0f} days from the planting of '{names[row]}' (0 to {MAX_DAYS}). Correct either date.",
+            f"its date is {days[row]:.0f} days from the planting of '{names[row]}' (0 to {MAX_DAYS})."
+            " Correct either date.",
         )
     if (days < 0).any():
         notes.add(table.where, "rows up to three days before planting count as at planting")
@@ -193,7 +197,8 @@ def read_measurements(
         if (variable := parsed(name)) and variable.cumulative and falls.any():
             date = plantings[cultivation].date + dt.timedelta(int(series.day[falls.idxmax()]))
             raise InputError(
-                f"{project}: {name} of '{cultivation}' falls on {date}. Give the total picked so far, not each day's pick."
+                f"{project}: {name} of '{cultivation}' falls on {date}."
+                " Give the total picked so far, not each day's pick."
             )
     return means
 

@@ -16,7 +16,10 @@ COMMON_NAMES = ("blue", "green", "red", "rededge1", "rededge2", "rededge3", "nir
 BLUE, RED, NIR = (BANDS.index(name) for name in ("B02", "B04", "B08"))
 QUANTA = 10_000  # stored numbers per unit of reflectance
 NO_VALUE = np.iinfo(np.int16).min
-OFFSET_REMEDY = "Add to greenup.toml:\n\n[imagery]\noffset = 0  # Earth Engine's harmonized set; -1000 for ESA's since baseline 04.00"
+OFFSET_REMEDY = (
+    "Add to greenup.toml:\n\n[imagery]\n"
+    "offset = 0  # Earth Engine's harmonized set; -1000 for ESA's since baseline 04.00"
+)
 
 
 def band_name(label: str) -> str | None:

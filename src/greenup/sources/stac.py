@@ -5,6 +5,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import odc.stac
@@ -80,7 +81,7 @@ def window(outline: shapely.Geometry) -> GeoBox:
     return GeoBox.from_bbox(rasters.moved_shape(outline, rasters.DEGREES, crs).buffer(10).bounds, crs, resolution=10)
 
 
-def _load(item: pystac.Item, bands: Sequence[str], **grid: object) -> np.ndarray:
+def _load(item: pystac.Item, bands: Sequence[str], **grid: Any) -> np.ndarray:
     """Stored numbers, 0 where the scene has none. A read that fails is never taken as that."""
     assets = {sentinel2.band_name(key): key for key in item.assets}
 
@@ -98,7 +99,7 @@ def _load(item: pystac.Item, bands: Sequence[str], **grid: object) -> np.ndarray
                 fail_on_error=True,
                 patch_url=planetary_computer.sign_url,
                 **grid,
-            )  # type: ignore[arg-type]
+            )
         return np.stack([cube[name].values[0] for name in names])
 
     return network.patiently(item.id, read)

@@ -95,7 +95,7 @@ class Table:
             ways += [(slug(parts[0]), part) for part in parts[1:]]
             words = slug(name).split("_")
             ways += [("_".join(words[:k]), " ".join(words[k:])) for k in range(1, len(words))]
-            found.append(ways)
+            found.append([(re.sub(r"_(avg|tot)$", "", label), unit) for label, unit in ways])  # as loggers mark them
         return found
 
     def _declared(self, name: str) -> tuple[int, Column] | None:
@@ -204,9 +204,9 @@ class Table:
         """A quantity's column, and its unit if that is settled."""
         if declared := self._declared(quantity.name):
             column, entry = declared
-            stated = [unit for _, unit in self._readings[column] if units.is_unit(quantity.kind, unit)]
+            own = [unit for _, unit in self._readings[column] if units.is_unit(quantity.kind, unit)]
             plain = quantity.unit if slug(entry.column) == quantity.name else None
-            return column, entry.unit or next(iter(stated), plain)
+            return column, entry.unit or next(iter(own), plain)
         free = {k: ways for k, ways in enumerate(self._readings) if k not in self._claimed}
         plain = quantity.name.replace("_", "")
         named = {k: quantity.unit for k, ways in free.items() if ways[0][0].replace("_", "") == plain}
@@ -275,8 +275,10 @@ class Table:
             raise self.error(
                 odd.index[0],
                 column,
-                f"{self.body[column][odd.index[0]]} {unit} is impossible ({len(odd)} values are outside {quantity.low:g}"
-                f" to {quantity.high:g} {quantity.unit}). Correct or blank them. If the unit is wrong, give the right one."
+                f"{self.body[column][odd.index[0]]} {unit} is impossible ({len(odd)} values are outside"
+                f" {quantity.low:g}"
+                f" to {quantity.high:g} {quantity.unit}). Correct or blank them."
+                " If the unit is wrong, give the right one."
                 f" {self.lines(line, '.columns')}",
             )
         return values

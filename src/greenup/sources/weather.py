@@ -110,7 +110,7 @@ def _whole_days(values: pd.Series, name: str, hour_ending: bool) -> dict[str, pd
     """Daily values from a shorter step. A sum needs all of its day; a mean or an extreme needs five sixths."""
     steps = values.index.unique().to_series().diff()
     step = steps.median()
-    days = (values.index - step * (hour_ending and name in _SUMS)).normalize()
+    days = (values.index - step * int(hour_ending and name in _SUMS)).normalize()
     by_day = values.groupby(days)
     skipped = (steps == step + pd.Timedelta(hours=1)) & (steps.index.hour <= 4) & (steps.index.day_of_week >= 5)
     clock_change = by_day.size().index.isin(steps.index[skipped & steps.index.month.isin([3, 4, 9, 10])].normalize())
@@ -125,7 +125,7 @@ def check_series(values: pd.Series, name: str, where: str, section: str = "weath
     """Faults that no single value shows."""
     remedy = f'Add to greenup.toml:\n\n[{section}.columns]\n{name} = {{ column = "...", unit = "..."'
     if name in _SUMS and len(values) > 10:
-        now, before = values.to_numpy()[1:], values.to_numpy()[:-1]
+        now, before = values.to_numpy()[1:].round(6), values.to_numpy()[:-1].round(6)
         wet = before > 0
         held, falls, rises = (now == before)[wet].sum(), (now < before)[wet].sum(), (now > before)[wet].sum()
         if rises >= 5 and held + rises > 0.88 * wet.sum() and falls < rises and (held > rises or falls < 0.1 * rises):

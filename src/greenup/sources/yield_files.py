@@ -146,5 +146,6 @@ def yield_t_ha(points: pd.DataFrame, crop: str, options: Yield, where: str) -> t
             return mass, None
         return mass * (100 - moisture) / (100 - target), target
     raise InputError(
-        f"{where}: has wet yield without its moisture, or bushels of a crop with no standard bushel. Export dry yield in t/ha."
+        f"{where}: has wet yield without its moisture, or bushels of a crop with no standard bushel."
+        " Export dry yield in t/ha."
     )

@@ -167,7 +167,8 @@ class Yields:
             factor = total_t / season.area_ha / np.nanmean(result)
             if not 0.5 < factor < 2:
                 raise InputError(
-                    f"greenup.toml, [yield.totals_t]: {total_t} t is {factor:.2f} times the map of {season}. Correct it."
+                    f"greenup.toml, [yield.totals_t]: {total_t} t is {factor:.2f} times the map of {season}."
+                    " Correct it."
                 )
             self.notes.add(season, f"scaled yields by {factor:.3f} to the weighed total")
             result *= factor

@@ -117,7 +117,7 @@ def _fit_network(data: dict[str, np.ndarray], noise: np.ndarray, seed: int, star
 
 
 def _fit_responses(samples: list[Sample], facts: Facts, start: Weights | None) -> Weights:
-    weights = {}
+    weights: Weights = {}
     for name, crop in facts.crops.items():
         own = [sample.thinned(128) for sample in samples if sample.season.crop == name]
         if not own:

@@ -1,4 +1,7 @@
-"""DeepCrop (Moon et al. 2023): a Transformer encoder over hourly climate, and a masked decoder for each group of outputs."""
+"""DeepCrop (Moon et al. 2023).
+
+A Transformer encoder over hourly climate, and a masked decoder for each group of outputs.
+"""
 
 from functools import partial
 from typing import Any
@@ -66,7 +69,9 @@ def encode(layers: Layers, climate: Array, options: DeepCrop) -> Array:
 def decode(
     layers: Layers, memory: Array, before: Array, groups: Array, options: DeepCrop
 ) -> tuple[Array, Array, Array]:
-    """From the outputs of the days before, those of the next: with the last hidden layer, and the attention on the hours.
+    """From the outputs of the days before, those of the next.
+
+    With the last hidden layer, and the attention on the hours.
 
     The decoders have one shape, so they run as one stack.
     """

@@ -1,4 +1,7 @@
-"""What DeepCrop's three rivals share: they map the days before straight to the crop, and never read their own output."""
+"""What DeepCrop's three rivals share.
+
+They map the days before straight to the crop, and never read their own output.
+"""
 
 from collections.abc import Callable
 from functools import partial

@@ -118,7 +118,8 @@ def _experiment(code: str, values: dict[str, float], cultivations: list[Cultivat
                 f"{k:2d} 1 0 0 {'crop':<25} {k:2d} {k:2d}  0  0 {k:2d}  0  0  0  0  0 {k:2d} {k:2d} {k:2d}",
                 f"{k:2d} {code} GU{k:04d} GENERIC",
                 f"{k:2d} GRUP{k:04d} W{k:03d}0101   -99     0 DR000     0     0 00000 L      200  GENERIC001 -99",
-                f"{k:2d} {_date(c, 0)}   -99 {density:5.1f} {density:5.1f}     {method}     R {min(100 / density**0.5 * 1.5, 150):5.0f}     0     3 {weight:5.1f}    25    22     1   -99",
+                f"{k:2d} {_date(c, 0)}   -99 {density:5.1f} {density:5.1f}     {method}     R"
+                f" {min(100 / density**0.5 * 1.5, 150):5.0f}     0     3 {weight:5.1f}    25    22     1   -99",
                 f"{k:2d} {_date(c, 0)} A   0 A   0 A   0 A   0 A   0 R{co2:4.0f} A   0 A   0 CO2",
                 f"{k:2d} {_date(c, c.days + 1)} GS000   -99   -99   -99   -99",
             ]
@@ -152,7 +153,8 @@ def run(values: dict[str, float], cultivations: list[Cultivation], facts: Facts)
 def fit(cultivations: list[Cultivation], facts: Facts, seed: int, start: Weights | None) -> Weights:
     if facts.crop not in CODES or "density_per_m2" not in facts.usual:
         raise CannotServe(
-            f"it needs a density and one of the crops {', '.join(CODES)}; this crop is '{facts.crop}'. Choose another model."
+            f"it needs a density and one of the crops {', '.join(CODES)}; this crop is '{facts.crop}'."
+            " Choose another model."
         )
     return process.by_search(partial(run, facts=facts), RANGES, _OUTPUTS, cultivations, facts, seed)
 

@@ -50,7 +50,7 @@ def _loss(weights: Weights, data: Any, key: Array, fruiting: bool) -> Array:
     p, priors = _parameters(weights, data["priors"]), data["priors"]
     values = crop_core.grow(p, _effects(weights, data), data["drivers"], data["layout"], fruiting)
     fit = 5 * jnp.log1p(_misfit(values, data) ** 2 / 4).sum()  # Student's t: slips happen
-    prior = sum(jnp.sum(((p[name] - mean) / spread) ** 2) for name, (mean, spread) in priors.items())
+    prior: Array = sum(jnp.sum(((p[name] - mean) / spread) ** 2) for name, (mean, spread) in priors.items())
     prior += sum(jnp.sum(weights[name] ** 2) for name in ("own", "group", "cultivar"))
     prior += sum(jnp.sum(jnp.diff(p[name] - priors[name][0], axis=0) ** 2) for name in ("gain", "loss"))
     return (fit + prior) / data["weight"].sum()
@@ -178,8 +178,7 @@ def crop_of(weights: Weights, facts: Facts, cultivation: Cultivation) -> Crop:
     )
     if (cultivation.measured.day > 0).any():
         data = _data([cultivation.first(cultivation.measured.day.max() + 1)], facts, 1)
-        days = len(data["weight"])
-        data["shrinkage"] = padded(shrinkage[:days, None], days)
+        data["shrinkage"] = padded(shrinkage[: len(data["weight"]), None], len(data["weight"]))
         effects = np.asarray(_own_effects(part(weights, "core"), effects, data, layout(facts)[1]))
         core = core_values(weights, facts, effects, raw_drivers(cultivation, facts))[:, 0]
     factor, shift, every = shrinkage * facts.scales, np.zeros(core.shape), np.arange(len(core))

@@ -1,4 +1,7 @@
-"""What the four process models share: from their dry pools per square metre to the user's variables, and calibration."""
+"""What the four process models share.
+
+From their dry pools per square metre to the user's variables, and calibration.
+"""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -18,7 +21,10 @@ _MOST_CALIBRATED = 8
 
 
 def _conversion(cultivation: Cultivation, facts: Facts, pools: Iterable[str]) -> np.ndarray:
-    """Day x variable x POOLS: what one unit of a pool is in each variable's unit. Fresh weights still lack their water."""
+    """Day x variable x POOLS: what one unit of a pool is in each variable's unit.
+
+    Fresh weights still lack their water.
+    """
     density, organs = facts.driver(cultivation, "density_per_m2"), {v.organ for v in facts.variables}
     factors = np.zeros((cultivation.days, len(facts.tops), len(POOLS)))
     for k, v in enumerate(facts.variables):
@@ -27,8 +33,8 @@ def _conversion(cultivation: Cultivation, facts: Facts, pools: Iterable[str]) ->
             pool = None if v.organ == "fruit" and "harvest" in organs else "fruit"
         if v.name == "canopy_height_m":
             pool = "height"
-        if pool in pools and (v.per_area or pool == "height" or np.isfinite(density).all()):
-            factors[:, k, POOLS.index(str(pool))] = 1 / v.size / (1 if v.per_area or pool == "height" else density)
+        if pool and pool in pools and (v.per_area or pool == "height" or np.isfinite(density).all()):
+            factors[:, k, POOLS.index(pool)] = 1 / v.size / (1 if v.per_area or pool == "height" else density)
     return factors
 
 
@@ -60,7 +66,8 @@ def targets(cultivations: list[Cultivation], facts: Facts, pools: Iterable[str])
     weight = stacked(map(thinning_weights, grids)) * factors.any(-1)
     if not weight.any():
         raise CannotServe(
-            f"it simulates {', '.join(pools)}, and none is measured (or per-plant values lack a density). Choose another model."
+            f"it simulates {', '.join(pools)}, and none is measured (or per-plant values lack a density)."
+            " Choose another model."
         )
     fresh = np.array([v.quantity == "fw" for v in facts.variables])
     return {

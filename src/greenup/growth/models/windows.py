@@ -1,4 +1,7 @@
-"""The DeepCrop paper's inputs and labels, for all four networks: scaled series, padded before planting by one memory."""
+"""The DeepCrop paper's inputs and labels, for all four networks.
+
+Scaled series, padded before planting by one memory.
+"""
 
 import numpy as np
 
@@ -37,7 +40,10 @@ def status(cultivation: Cultivation, facts: Facts) -> np.ndarray:
 
 
 def labels(cultivation: Cultivation, facts: Facts) -> tuple[np.ndarray, np.ndarray]:
-    """Day x variable: values and the replicates' spread, interpolated from half the first measurement. NaN after the last."""
+    """Day x variable: values and the replicates' spread, interpolated from half the first measurement.
+
+    NaN after the last.
+    """
     every = np.arange(cultivation.days)
     values, spreads = np.full((2, cultivation.days, len(facts.tops)), np.nan)
     for k, variable in enumerate(facts.variables):
