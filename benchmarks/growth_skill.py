@@ -2,6 +2,7 @@
 
 import argparse
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -37,11 +38,10 @@ def weekly_errors(model, mean, cultivation):
         yield pd.DataFrame(found).sub(truth[ahead], axis=0)
 
 
-def one_fold(settings, intervals, weekly, job):
-    name, (_, training, test) = job
-    recipe = Recipe(name, settings)
+def one_fold(recipe, intervals, weekly, split):
+    name, (_, training, test) = recipe.model, split
     try:
-        model = recipe.calibrated(training) if name in intervals else recipe.fitted(training)
+        model = recipe.calibrated(training) if intervals else recipe.fitted(training)
     except CannotServe:
         return [], []
     shares = (0, evaluation.GIVEN_SHARE) if name in ("hybrid", "mean") else (0,)
@@ -50,23 +50,32 @@ def one_fold(settings, intervals, weekly, job):
         for c in test
         for share in shares
     ]
-    if not weekly or name != "hybrid":
+    if not weekly:
         return rows, []
-    mean = Recipe("mean", settings).fitted(training)
+    mean = Recipe("mean", recipe.settings).fitted(training)
     return rows, [errors for c in test for errors in weekly_errors(model, mean, c)]
 
 
-def one_set(name, names, intervals):
+def held_out(name, model, intervals, keep):
+    """One model's predictions on one set. With a folder to keep them in, a broken run goes on where it was."""
+    path = keep and keep / f"{name}-{model}.parquet"
+    if path and path.exists():
+        return pd.read_parquet(path)
     project = Project(data_folder() / name / "project")
     folds = pd.read_csv(data_folder() / name / "folds.csv", index_col=0).fold.to_dict()
-    jobs = [(model, split) for model in names for split in evaluation.splits(project.measured(), folds)]
-    results = list(parallel.mapped(partial(one_fold, project.settings, intervals, name == "cucumber"), jobs))
-    rows = pd.concat([part for parts, _ in results for part in parts])
+    run = partial(one_fold, Recipe(model, project.settings), intervals, (name, model) == ("cucumber", "hybrid"))
+    results = list(parallel.mapped(run, evaluation.splits(project.measured(), folds)))
     if weeks := [part for _, parts in results for part in parts]:
-        show(
-            "cucumber: RMSE of the weekly harvest 1 to 4 weeks ahead, kg/m2",
-            (pd.concat(weeks) ** 2).mean().pow(0.5).to_frame().T,
-        )
+        errors = (pd.concat(weeks) ** 2).mean() ** 0.5
+        show("cucumber: RMSE of the weekly harvest 1 to 4 weeks ahead, kg/m2", errors.to_frame().T)
+    parts = [part.dropna(subset="measured") for parts, _ in results for part in parts]
+    if path and parts:
+        pd.concat(parts).to_parquet(path)
+    return pd.concat(parts) if parts else None
+
+
+def one_set(name, names, intervals, keep):
+    rows = pd.concat([held_out(name, model, model in intervals, keep) for model in names])
     scores = evaluation.scores_of(rows[~rows.in_season])
     default = scores[scores.model == "hybrid"].set_index("variable").nrmse
     scores["hybrid_nrmse"] = scores.variable.map(default)
@@ -92,9 +101,10 @@ def main():
     parser.add_argument("--sets", default=",".join(LAST))
     parser.add_argument("--models", default=",".join(models.MODULES))
     parser.add_argument("--intervals", default="hybrid,mean", help="the models whose intervals are scored")
+    parser.add_argument("--keep", type=Path, help="a folder in which predictions are kept and found again")
     args = parser.parse_args()
     names = list(dict.fromkeys([*args.models.split(","), "mean"]))
-    table = pd.DataFrame([one_set(name, names, args.intervals.split(",")) for name in args.sets.split(",")])
+    table = pd.DataFrame([one_set(name, names, args.intervals.split(","), args.keep) for name in args.sets.split(",")])
     if "hybrid" in names:
         table.loc[len(table)] = {"set": "geometric mean", **np.exp(np.log(table.drop(columns="set")).mean())}
         show("hybrid: error against the mean curve's, and cover of its 90% intervals", table)

@@ -104,9 +104,10 @@ def _run(
         with journal.open("a", encoding="utf-8") as lines:
             for name, result in progress.track(zip(todo, results, strict=True), "Mapping fields", len(todo)):
                 map_files.write(folder / name, result.grid, result.maps, simulated)
-                entry = {"row": result.row | {"file": name}, "series": result.series, "notes": list(result.notes)}
-                print(json.dumps(entry), file=lines, flush=True)
-        rows, steps = [], []
+                record = {"row": result.row | {"file": name}, "series": result.series, "notes": list(result.notes)}
+                print(json.dumps(record), file=lines, flush=True)
+        rows: list[dict[str, Any]] = []
+        steps: list[dict[str, Any]] = []
         for entry in _finished(journal):
             rows.append(entry["row"])
             steps += entry["series"]

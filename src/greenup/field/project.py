@@ -189,4 +189,4 @@ class Project:
 def _fair_share(sizes: np.ndarray, total: int) -> int:
     """The largest cap per season under which all seasons together stay within the total."""
     caps = np.unique(np.geomspace(16, total, 60).astype(int))
-    return int(caps[max(np.count_nonzero(np.minimum(sizes, caps[:, None]).sum(1) <= total), 1) - 1])
+    return int(caps[np.flatnonzero(np.minimum(sizes, caps[:, None]).sum(1) <= total).max(initial=0)])

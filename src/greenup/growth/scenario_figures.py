@@ -15,7 +15,7 @@ from greenup.scenario_files import BASELINE
 
 
 def _signed(value: float) -> str:
-    return "+" * (value > 0) + number(value)
+    return ("+" if value > 0 else "") + number(value)
 
 
 def write_what_if_report(

@@ -67,7 +67,7 @@ def measured_grid(cultivation: Cultivation, facts: Facts) -> np.ndarray:
 
 
 def thinning_weights(grid: np.ndarray) -> np.ndarray:
-    """1 for each measurement, or less where they follow within a week, so that a daily series does not drown the others."""
+    """1 for each measurement, or less within a week of the last, so that a daily series drowns no other."""
     weights = np.zeros(grid.shape)
     for k, column in enumerate(grid.T):
         days = np.flatnonzero(np.isfinite(column))
