@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from greenup.field.canopy import observed_stand
+from greenup.field.canopy import observed_stand, standard_stress
 from greenup.field.futures import SPIN_UP_DAYS, known_weather
 from greenup.field.sample import CHANNELS, Sample
 from greenup.field.water_use import Stand
@@ -45,7 +45,7 @@ def imagery_features(sample: Sample) -> np.ndarray:
     return sample.remember("imagery", lambda: _imagery(sample))
 
 
-def weather_features(sample: Sample) -> np.ndarray:
+def _weather(sample: Sample) -> np.ndarray:
     """Water supplied, reference ET and temperature before the first stretch and in each quarter of them."""
     weather = known_weather(sample)
     columns = np.stack(
@@ -54,6 +54,15 @@ def weather_features(sample: Sample) -> np.ndarray:
     parts = np.split(columns, SPIN_UP_DAYS + node_edges(sample)[:-1:4].astype(int))
     with np.errstate(invalid="ignore"):
         return np.concatenate([np.nansum(part, 0) / np.isfinite(part).sum(0) for part in parts])
+
+
+def weather_and_stress(sample: Sample) -> np.ndarray:
+    """Pixel x feature: the weather and the water stress so far."""
+
+    def columns() -> np.ndarray:
+        return joined(standard_stress(sample, stand_of(sample), known_weather(sample)[:, None])[0], _weather(sample))
+
+    return sample.remember("weather", columns)
 
 
 def context(sample: Sample, crop_names: list[str]) -> np.ndarray:

@@ -29,6 +29,11 @@ def raw_drivers(cultivation: Cultivation, facts: Facts) -> dict[str, np.ndarray]
     return {name: values.astype(np.float32)[:, None] for name, values in drivers.items()}
 
 
+def without_events(drivers: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    levels = {"topped": 0, "setting": 1, "stems": 1, "leaf_pruned": 0, "fruit_pruned": 0}
+    return drivers | {name: np.full_like(drivers[name], level) for name, level in levels.items()}
+
+
 def relative(raw: dict[str, Array], facts: Facts) -> dict[str, Array]:
     """A driver that training never had is held level, since it is not known what is usual."""
     xp, usual = namespace(*raw.values()), facts.usual

@@ -3,9 +3,8 @@
 import numpy as np
 
 from greenup.field import features
-from greenup.field.canopy import standard_stress
-from greenup.field.futures import known_weather
 from greenup.field.models.base import STAGES, Facts, Prediction, lessons, stage_of
+from greenup.field.response import LEAST_YEARS
 from greenup.field.sample import Sample
 from greenup.learning import trees
 from greenup.learning.fitting import Weights
@@ -13,13 +12,12 @@ from greenup.learning.fitting import Weights
 _TREES = 200
 
 
-def _rows(sample: Sample, facts: Facts) -> np.ndarray:
-    def stress() -> np.ndarray:
-        return standard_stress(sample, features.stand_of(sample), known_weather(sample)[:, None])[0]
-
+def _rows(sample: Sample, facts: Facts, stage: str) -> np.ndarray:
+    """At harvest, the weather of so few years would only tell the trees which field this is."""
     parts = [features.imagery_features(sample), features.context(sample, list(facts.crops))]
-    if facts.inputs != "imagery":
-        parts += [features.weather_features(sample), sample.remember("stress so far", stress)]
+    few_years = all(len(crop.years) < LEAST_YEARS for crop in facts.crops.values())
+    if facts.inputs == "weather" or (facts.inputs == "both" and not (few_years and stage == "harvest")):
+        parts.append(features.weather_and_stress(sample))
     return features.joined(*parts)
 
 
@@ -27,10 +25,10 @@ def fit(samples: list[Sample], facts: Facts, seed: int, start: Weights | None) -
     weights = {}
     for stage in STAGES:
         views = [view for _, view in lessons(samples, facts, stage)]
-        rows = np.concatenate([_rows(view, facts) for view in views])
+        rows = np.concatenate([_rows(view, facts, stage) for view in views])
         weights[stage] = trees.fit(rows, np.concatenate([facts.relative_yield(view) for view in views]), _TREES, seed)
     return weights
 
 
 def predict(weights: Weights, facts: Facts, sample: Sample, detail: bool) -> Prediction:
-    return Prediction(trees.predict(weights[stage_of(sample)], _rows(sample, facts)))
+    return Prediction(trees.predict(weights[stage_of(sample)], _rows(sample, facts, stage_of(sample))))

@@ -1,6 +1,7 @@
 """The default: water from the FAO-56 balance alone, and yield from a small network that stress can only lower.
 
-Boosted trees add detail where water is not short; they cannot extrapolate, so their say fades with stress.
+Boosted trees add detail where water is not short; they cannot extrapolate, so their say fades with the stress
+that the crop has already met.
 """
 
 from typing import Any
@@ -23,7 +24,7 @@ _MEMBERS, _UNITS, _BATCH, _TREES = 4, 16, 256, 150
 _CEILING = 1.15  # times the potential, which is a high quantile and not a maximum
 _UPDATES, _DECAY, _GAIN_DECAY, _NOISE = 1500, 0.02, 0.001, 0.7
 _GAIN = 1.5  # of stress on the logit of yield, before training
-_TREES_SAY = 0.55
+_TREES_SAY = {"harvest": 0.55, "late": 0.7, "early": 0.9}
 _NETWORK = ("hidden", "hidden_bias", "out", "out_bias", "gain")
 
 
@@ -76,10 +77,12 @@ def _pressure(sample: Sample, stress: np.ndarray) -> np.ndarray:
     return np.concatenate([weighted * shown, weighted * ~shown], -1)
 
 
-def _rows(sample: Sample, facts: Facts, exponent: np.ndarray) -> np.ndarray:
-    return features.joined(
-        exponent[:, None], features.context(sample, list(facts.crops)), features.imagery_features(sample)
-    )
+def _rows(sample: Sample, facts: Facts, exponent: np.ndarray, stage: str) -> np.ndarray:
+    """In season the trees also get the weather so far, which tells a late crop from a poor one."""
+    parts = [exponent[:, None], features.context(sample, list(facts.crops)), features.imagery_features(sample)]
+    if stage != "harvest" and facts.inputs != "imagery":
+        parts.append(features.weather_and_stress(sample))
+    return features.joined(*parts)
 
 
 def _network_rows(rows: np.ndarray, weights: Weights) -> np.ndarray:
@@ -130,10 +133,10 @@ def _fit_responses(samples: list[Sample], facts: Facts, start: Weights | None) -
     return weights
 
 
-def _fit_stage(pairs: list[tuple[Sample, Sample]], facts: Facts, seed: int, start: Weights | None) -> Weights:
-    weights = dict(start or {})
+def _fit_stage(samples: list[Sample], stage: str, facts: Facts, seed: int, start: Weights | None) -> Weights:
+    weights, pairs = dict(start or {}), lessons(samples, facts, stage)
     pressure = [_pressure(view, _real_stress(whole, view, facts)) for whole, view in pairs]
-    rows = np.concatenate([_rows(view, facts, p.sum(1)) for (_, view), p in zip(pairs, pressure, strict=True)])
+    rows = np.concatenate([_rows(view, facts, p.sum(1), stage) for (_, view), p in zip(pairs, pressure, strict=True)])
     target = np.concatenate([facts.relative_yield(view) for _, view in pairs])
     years = np.concatenate([np.full(len(view), whole.year) for whole, view in pairs])
     context = len(features.context(pairs[0][0], list(facts.crops)))
@@ -155,7 +158,7 @@ def fit(samples: list[Sample], facts: Facts, seed: int, start: Weights | None) -
     weights = (start or {}) | _fit_responses(samples, facts, start)
     weights["years"] = np.concatenate([calendar_years(samples), *([start["years"]] if start else [])])[:MOST_YEARS]
     for stage in STAGES:
-        fitted = _fit_stage(lessons(samples, facts, stage), facts, seed, start and part(start, stage))
+        fitted = _fit_stage(samples, stage, facts, seed, start and part(start, stage))
         weights |= {f"{stage}/{name}": values for name, values in fitted.items()}
     return weights
 
@@ -176,10 +179,9 @@ def _water_exponent(
 
 def _yields(weights: Weights, facts: Facts, sample: Sample, stress: np.ndarray) -> np.ndarray:
     """Year x pixel."""
-    weights, pressure = part(weights, stage_of(sample)), _pressure(sample, stress)
-    exponent = pressure.sum(2)
-    rows = _rows(sample, facts, exponent.mean(0))
-    say = _TREES_SAY / (1 + (exponent.mean(0) / 0.3) ** 2)
+    stage, pressure = stage_of(sample), _pressure(sample, stress)
+    weights, rows = part(weights, stage), _rows(sample, facts, pressure.sum(2).mean(0), stage)
+    say = _TREES_SAY[stage] / (1 + (pressure[..., : 2 * PERIODS].sum(2).mean(0) / 0.3) ** 2)
     network = _network(weights, _network_rows(rows, weights), pressure).mean(2)
     blended = (1 - say) * network.mean(0) + say * _tree_yield(weights, rows).clip(0)
     return network * (blended / np.maximum(network.mean(0), 1e-6))

@@ -16,12 +16,12 @@ from greenup.growth import crop_core, organs
 from greenup.growth.cultivation import Cultivation
 from greenup.growth.models.base import Facts, measured_grid, thinning_weights
 from greenup.growth.priors import effect_spreads, layout, priors_of
-from greenup.growth.relative_drivers import batch, raw_drivers, relative
+from greenup.growth.relative_drivers import batch, raw_drivers, relative, without_events
 from greenup.learning.fitting import Weights, bucket, minimise, padded, part
 from greenup.physics.air import Array
 
 _NOISE, _FLOOR = 0.08, 0.02  # of a measurement, as shares of its variable's largest
-_CULTIVAR = 0.7  # spread of cultivars, against that of cultivations
+_CULTIVAR, _SITE = 0.7, 3.0  # spread of cultivars and of a new site, against that of cultivations
 _TRUST, _TRUST_SPREAD, _LEAST_TRUST = 0.65, 0.3, 0.25  # in the core, against the mean curve
 _OWN, _CARRIED = 0.6, 0.5  # in season: room for a crop's own effects, and the share of a last miss that is kept
 _grow = jax.jit(crop_core.grow, static_argnames="fruiting")
@@ -38,7 +38,7 @@ def _effects(weights: Weights, data: Any) -> Array:
         + 0.8 * weights["group"][data["group"]]
         + _CULTIVAR * data["cultivar"] @ weights["cultivar"]
     )
-    return own * data["spreads"] + data["known"]
+    return (own + data["new_site"] * weights["site"]) * data["spreads"] + data["known"]
 
 
 def _misfit(values: Array, data: Any) -> Array:
@@ -51,7 +51,7 @@ def _loss(weights: Weights, data: Any, key: Array, fruiting: bool) -> Array:
     values = crop_core.grow(p, _effects(weights, data), data["drivers"], data["layout"], fruiting)
     fit = 5 * jnp.log1p(_misfit(values, data) ** 2 / 4).sum()  # Student's t: slips happen
     prior: Array = sum(jnp.sum(((p[name] - mean) / spread) ** 2) for name, (mean, spread) in priors.items())
-    prior += sum(jnp.sum(weights[name] ** 2) for name in ("own", "group", "cultivar"))
+    prior += sum(jnp.sum(weights[name] ** 2) for name in ("own", "group", "cultivar", "site"))
     prior += sum(jnp.sum(jnp.diff(p[name] - priors[name][0], axis=0) ** 2) for name in ("gain", "loss"))
     return (fit + prior) / data["weight"].sum()
 
@@ -79,32 +79,51 @@ def fit(cultivations: list[Cultivation], facts: Facts, seed: int, start: Weights
         cultivar * bool(start or len(facts.cultivars) > 1), size, cultivars
     )  # an only one is the crop itself
     earlier = padded(start["cultivars"] if start else np.zeros((0, width)), cultivars)
-    data |= {"priors": jax.tree.map(np.float32, priors), "cultivar": cultivar, "known": cultivar @ earlier}
+    site = start["site"] if start else np.zeros(width, np.float32)
+    data |= {"priors": jax.tree.map(np.float32, priors), "cultivar": cultivar, "known": site + cultivar @ earlier}
+    data["new_site"] = np.float32(_SITE * bool(start))
     data["group"] = padded(np.array([groups.index(c.planting.group) for c in cultivations]), size).astype(int)
-    weights = {name: np.zeros(np.shape(mean)) for name, (mean, _) in priors.items()}
+    weights = {name: np.zeros(np.shape(mean)) for name, (mean, _) in priors.items()} | {"site": np.zeros(width)}
     weights |= {
         name: np.zeros((count, width)) for name, count in (("own", size), ("group", size), ("cultivar", cultivars))
     }
     weights = minimise(_loss, weights, data, updates=300, rate=0.08, options=fruiting)
     core = jax.device_get(_parameters(weights, data["priors"]))
-    fitted = np.asarray(_grow(core, _effects(weights, data), data["drivers"], data["layout"], fruiting))
+    fitted, uncut = (
+        np.asarray(_grow(core, _effects(weights, data), drivers, data["layout"], fruiting))[
+            : facts.horizon_days + 1, : len(cultivations)
+        ]
+        for drivers in (data["drivers"], without_events(data["drivers"]))
+    )
+    measured = data["weight"].any(0)[: len(cultivations)] + 1e-9
     return {f"core/{name}": values for name, values in core.items()} | {
         "cultivars": (earlier + _CULTIVAR * weights["cultivar"] * data["spreads"])[: len(facts.cultivars)],
-        "mean": np.average(
-            fitted,
-            1,
-            np.broadcast_to(
-                data["weight"].any(0) + 1e-9 * (np.arange(size) < len(cultivations))[:, None], fitted.shape
-            ),
-        )[: facts.horizon_days + 1].astype(np.float32),
+        "site": site + data["new_site"] * weights["site"] * data["spreads"],
+        "mean": ((uncut * measured).sum(1) / measured.sum(0)).astype(np.float32),
+        "rhythm": _rhythm(cultivations, facts, fitted),
         "trust": start["trust"] if start else np.full(len(facts.tops), _TRUST, np.float32),
     }
 
 
+def _rhythm(cultivations: list[Cultivation], facts: Facts, fitted: np.ndarray) -> np.ndarray:
+    """Day x variable: a factor for the flushes of harvest that the core misses, as far as cultivations share them."""
+    every, rhythm = np.arange(len(fitted)), np.ones(fitted[:, 0].shape, np.float32)
+    for k, variable in enumerate(facts.variables):
+        misses = []
+        for c, own in zip(cultivations, fitted[..., k].T, strict=True):
+            days, values = c.series(variable.name)
+            if variable.cumulative and len(days) > 5:
+                misses.append(np.interp(every, days, values / facts.scales[k] - own.take(days, mode="clip")))
+        if len(misses) > 2 and len(every) > 21:
+            weekly = np.array(misses)[:, 7:] - np.array(misses)[:, :-7]
+            shared = max(1 - weekly.var(0, ddof=1).mean() / len(misses) / (np.mean(weekly.mean(0) ** 2) + 1e-12), 0)
+            rhythm[:, k] += shared * np.mean(misses, 0) / (fitted[..., k].mean(1) + 0.01)
+    return rhythm.clip(0.2, 3)
+
+
 def _cultivar_effects(weights: Weights, facts: Facts, cultivation: Cultivation) -> np.ndarray:
-    return (
-        np.array([name == cultivation.planting.cultivar for name in facts.cultivars], np.float32) @ weights["cultivars"]
-    )
+    own = np.array([name == cultivation.planting.cultivar for name in facts.cultivars], np.float32)
+    return weights["site"] + own @ weights["cultivars"]
 
 
 def core_values(weights: Weights, facts: Facts, effects: np.ndarray, raw: dict[str, np.ndarray]) -> np.ndarray:
@@ -115,21 +134,37 @@ def core_values(weights: Weights, facts: Facts, effects: np.ndarray, raw: dict[s
     return np.asarray(_grow(part(weights, "core"), effects, drivers, *layout(facts)))[:days, :count]
 
 
-def _core_and_mean(weights: Weights, facts: Facts, cultivation: Cultivation) -> tuple[np.ndarray, np.ndarray]:
-    """Day x variable, from climate alone. Past the training's last day, the two keep their ratio."""
-    core = core_values(weights, facts, _cultivar_effects(weights, facts, cultivation), raw_drivers(cultivation, facts))[
-        :, 0
-    ]
+def _from_climate(
+    weights: Weights, facts: Facts, cultivation: Cultivation
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Day x variable: the core's values, and the factors on them with all trust in it and with none.
+
+    The mean curve knows no topping or pruning, so it is compared with the uncut crop. The last factors hold on.
+    """
+    raw, effects = raw_drivers(cultivation, facts), _cultivar_effects(weights, facts, cultivation)
+    core = core_values(weights, facts, effects, raw)[:, 0]
+    uncut = core_values(weights, facts, effects, without_events(raw))[:, 0] if len(cultivation.events) else core
     days = np.arange(len(core)).clip(0, len(weights["mean"]) - 1)
-    return core, core * (weights["mean"][days] + 0.01) / (core[days] + 0.01)
+    return (
+        core,
+        weights["rhythm"][days],
+        weights["rhythm"][days] * (weights["mean"][days] + 0.01) / (uncut[days] + 0.01),
+    )
 
 
 def tuned(weights: Weights, facts: Facts, held_out: list[tuple[Weights, Cultivation]]) -> Weights:
     """How far to trust the core for each variable, from cultivations that the paired weights were not fitted to."""
     moments: dict[str, list[np.ndarray]] = {}
     for own, cultivation in held_out:
-        (core, mean), grid = _core_and_mean(own, facts, cultivation), measured_grid(cultivation, facts) / facts.scales
-        claimed, seen, weight = core - mean, np.nan_to_num(grid) - mean, thinning_weights(grid)
+        (core, trusted, untrusted), grid = (
+            _from_climate(own, facts, cultivation),
+            measured_grid(cultivation, facts) / facts.scales,
+        )
+        claimed, seen, weight = (
+            core * (trusted - untrusted),
+            np.nan_to_num(grid) - core * untrusted,
+            thinning_weights(grid),
+        )
         products = np.array([claimed**2, claimed * seen, (seen - weights["trust"] * claimed) ** 2, np.ones(grid.shape)])
         moments.setdefault(cultivation.planting.group, []).append((products * weight).sum(1))
     sums = np.array([np.sum(each, 0) for each in moments.values()])
@@ -171,10 +206,10 @@ class Crop:
 
 
 def crop_of(weights: Weights, facts: Facts, cultivation: Cultivation) -> Crop:
-    core, mean = _core_and_mean(weights, facts, cultivation)
+    core, trusted, untrusted = _from_climate(weights, facts, cultivation)
     effects, shrinkage = (
         _cultivar_effects(weights, facts, cultivation),
-        weights["trust"] + (1 - weights["trust"]) * mean / (core + 1e-12),
+        untrusted + weights["trust"] * (trusted - untrusted),
     )
     if (cultivation.measured.day > 0).any():
         data = _data([cultivation.first(cultivation.measured.day.max() + 1)], facts, 1)
