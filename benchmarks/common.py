@@ -1,6 +1,8 @@
 """What the benchmark scripts share."""
 
 import os
+import statistics
+import timeit
 from pathlib import Path
 
 import pandas as pd
@@ -22,3 +24,10 @@ def show(title: str, table: pd.DataFrame) -> None:
 
     rows = [table.columns, ["---"] * table.shape[1], *table.to_numpy(object)]
     print(f"\n{title}\n", *("| " + " | ".join(map(cell, row)) + " |" for row in rows), sep="\n", flush=True)
+
+
+def seconds(action, repeats=3, warm_up=True):
+    """The median time of an action."""
+    if warm_up:
+        action()
+    return statistics.median(timeit.repeat(action, repeat=repeats, number=1))

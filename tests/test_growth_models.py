@@ -8,7 +8,7 @@ from pytest import approx
 
 from greenup import InputError, growth
 from greenup.growth import models
-from greenup.growth.models import deepcrop, simple, sw_dss, windows
+from greenup.growth.models import deepcrop, dssat, simple, sw_dss, windows
 from greenup.growth.project import Project
 from greenup.growth.trained import Recipe
 from greenup.settings import DeepCrop
@@ -32,6 +32,14 @@ def test_every_model_follows_the_crop_that_it_was_trained_on(name, one_crop, tmp
     assert harvest.is_monotonic_increasing and (rows.lower >= 0).all() and (rows.upper >= rows.value).all()
     if name == "deepcrop":
         assert "t-SNE" in (tmp_path / "out/report.html").read_text()
+
+
+def test_dssat_gives_each_of_several_crops_what_it_gives_it_alone(greenhouse):
+    project = Project(greenhouse)
+    crops, values = project.measured(), {"transplant_g": 1.0}
+    facts = Recipe("mean", project.settings).fitted(crops).card.facts
+    together, alone = (dssat.run(values, chosen, facts)["shoot"] for chosen in (crops, crops[2:3]))
+    assert together[:, 2] == approx(alone[:, 0]) and len(set(together[-1])) == 4
 
 
 def test_a_model_that_cannot_serve_a_crop_says_so(one_crop):

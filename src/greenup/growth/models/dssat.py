@@ -58,6 +58,18 @@ _CONTROLS = """@N GENERAL     NYERS NREPS START SDATE RSEED SNAME...............
 {k:2d} MA              R     N     N     N     R
 @N OUTPUTS     FNAME OVVEW SUMRY FROPT GROUT CAOUT WAOUT NIOUT MIOUT DIOUT VBOSE CHOUT OPOUT FMOPT
 {k:2d} OU              N     N     N     1     Y     N     N     N     N     N     N     N     N     A
+
+@  AUTOMATIC MANAGEMENT
+@N PLANTING    PFRST PLAST PH2OL PH2OU PH2OD PSTMX PSTMN
+{k:2d} PL          {date} {date}    40   100    30    40    10
+@N IRRIGATION  IMDEP ITHRL ITHRU IROFF IMETH IRAMT IREFF
+{k:2d} IR             30    50   100 GS000 IR001    10     1
+@N NITROGEN    NMDEP NMTHR NAMNT NCODE NAOFF
+{k:2d} NI             30    50    25 FE001 GS000
+@N RESIDUES    RIPCN RTIME RIDEP
+{k:2d} RE            100     1    20
+@N HARVEST     HFRST HLAST HPCNP HPCNR
+{k:2d} HA              0 {date}   100     0
 """
 _HEADERS = {
     "TREATMENTS": "@N R O C TNAME.................... CU FL SA IC MP MI MF MR MC MT ME MH SM",

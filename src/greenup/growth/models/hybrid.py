@@ -22,7 +22,7 @@ from greenup.physics.air import Array
 
 _NOISE, _FLOOR = 0.08, 0.02  # of a measurement, as shares of its variable's largest
 _CULTIVAR, _SITE = 0.7, 3.0  # spread of cultivars and of a new site, against that of cultivations
-_TRUST, _TRUST_SPREAD, _LEAST_TRUST = 0.65, 0.3, 0.25  # in the core, against the mean curve
+_TRUST, _TRUST_SPREAD, _LEAST_TRUST = 0.65, 1.0, 0.25  # in the core, against the mean curve
 _OWN, _CARRIED = 0.6, 0.5  # in season: room for a crop's own effects, and the share of a last miss that is kept
 _grow = jax.jit(crop_core.grow, static_argnames="fruiting")
 

@@ -164,7 +164,7 @@ def by_search(
         best[float(error)] = values, water
         return float(error)
 
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
     study = optuna.create_study(
         sampler=optuna.samplers.TPESampler(seed=seed, n_startup_trials=bases + 5, multivariate=False)
     )

@@ -1,5 +1,6 @@
 """WOFOST 7.2's potential production through pcse, on the best of the base crops in its demo database."""
 
+import datetime as dt
 import logging
 import sqlite3
 import sys
@@ -41,8 +42,8 @@ _ONE_AT_A_TIME = threading.Lock()  # pcse's signals are global
 
 
 @cache
-def _pcse() -> tuple[Any, list[dict[str, Any]], dict[str, Any]]:
-    """The package, the base crops and a soil. Importing it switches off all existing loggers, which is undone."""
+def base_data() -> tuple[list[dict[str, Any]], dict[str, Any]]:
+    """The base crops and a soil. Importing pcse switches off all existing loggers, which is undone."""
     active = [
         log for log in logging.root.manager.loggerDict.values() if isinstance(log, logging.Logger) and not log.disabled
     ]
@@ -59,7 +60,6 @@ def _pcse() -> tuple[Any, list[dict[str, Any]], dict[str, Any]]:
         database.executescript((Path(pcse.__path__[0]) / "tests/test_data/pcse_dump.sql").read_text())
         database.row_factory = namedtuple_factory
         return (
-            pcse,
             [db_input.fetch_cropdata(database, 31031, 2000, crop) for crop in _BASE_CROPS],
             db_input.fetch_soildata(database, 31031),
         )
@@ -87,38 +87,30 @@ def _crop(base: dict[str, Any], values: dict[str, float], facts: Facts) -> dict[
     }
 
 
+def weather_and_plan(daily: dict[str, np.ndarray], first: dt.date, latitude: float, days: int) -> tuple[Any, list]:
+    """In pcse's forms, for a crop that emerges on the first day. Potential production ignores the water terms."""
+    from pcse.base import WeatherDataContainer, WeatherDataProvider
+
+    weather, place = WeatherDataProvider(), {"LAT": latitude, "LON": 0.0, "ELEV": 0.0}
+    water = {"RAIN": 0.0, "WIND": 1.0, "VAP": 15.0, "E0": 0.3, "ES0": 0.3, "ET0": 0.3}
+    for day in range(days + 1):
+        tmin, tmax, light = (float(daily[name].take(day, mode="clip")) for name in ("tmin_c", "tmax_c", "light_mj_m2"))
+        date = first + dt.timedelta(day)
+        record = WeatherDataContainer(DAY=date, TMIN=tmin, TMAX=tmax, IRRAD=min(light, 39.9) * 1e6, **place, **water)
+        weather._store_WeatherDataContainer(record, date)
+    calendar = {"crop_name": "crop", "variety_name": "base", "crop_start_date": first, "crop_start_type": "emergence"}
+    calendar |= {"crop_end_date": first + dt.timedelta(days), "crop_end_type": "earliest", "max_duration": 800}
+    return weather, [{first: {"CropCalendar": calendar, "TimedEvents": None, "StateEvents": None}}]
+
+
 def _season(values: dict[str, float], cultivation: Cultivation, facts: Facts) -> np.ndarray:
-    """Day x _OUTPUTS, from emergence at planting. After maturity the crop stays as it is."""
-    pcse, bases, soil = _pcse()
-    from pcse.base import ParameterProvider, WeatherDataContainer, WeatherDataProvider
+    """Day x _OUTPUTS. After maturity the crop stays as it is."""
+    bases, soil = base_data()
+    from pcse.base import ParameterProvider
     from pcse.models import Wofost72_PP
 
-    weather, daily = WeatherDataProvider(), process.weather(cultivation, facts)
-    place = {
-        "LAT": cultivation.planting.latitude or 0.0,
-        "LON": 0.0,
-        "ELEV": 0.0,
-        "RAIN": 0.0,
-        "WIND": 1.0,
-        "VAP": 15.0,
-        "E0": 0.3,
-        "ES0": 0.3,
-        "ET0": 0.3,
-    }
-    for day in range(cultivation.days + 1):
-        tmin, tmax, light = (float(daily[name].take(day, mode="clip")) for name in ("tmin_c", "tmax_c", "light_mj_m2"))
-        record = WeatherDataContainer(
-            DAY=cultivation.date(day), TMIN=tmin, TMAX=tmax, IRRAD=min(light, 39.9) * 1e6, **place
-        )
-        weather._store_WeatherDataContainer(record, cultivation.date(day))
-    calendar = {
-        "crop_name": "crop",
-        "variety_name": "base",
-        "crop_start_date": cultivation.date(0),
-        "crop_start_type": "emergence",
-    }
-    calendar |= {"crop_end_date": cultivation.date(cultivation.days), "crop_end_type": "earliest", "max_duration": 800}
-    plan = [{cultivation.date(0): {"CropCalendar": calendar, "TimedEvents": None, "StateEvents": None}}]
+    planting, daily = cultivation.planting, process.weather(cultivation, facts)
+    weather, plan = weather_and_plan(daily, planting.date, planting.latitude or 0.0, cultivation.days)
     crop = _crop(bases[int(values["base"])], values, facts)
     model = Wofost72_PP(
         ParameterProvider(cropdata=crop, soildata=soil, sitedata={}), weather, plan, output_vars=["WLV"]
@@ -132,15 +124,15 @@ def _season(values: dict[str, float], cultivation: Cultivation, facts: Facts) ->
     return np.array(rows).take(np.arange(cultivation.days), 0, mode="clip")
 
 
-def _run(values: dict[str, float], cultivations: list[Cultivation], facts: Facts) -> process.Pools:
+def run(values: dict[str, float], cultivations: list[Cultivation], facts: Facts) -> process.Pools:
     with _ONE_AT_A_TIME:
         seasons = [dict(zip(_OUTPUTS, _season(values, c, facts).T, strict=True)) for c in cultivations]
     return process.side_by_side(seasons, max(c.days for c in cultivations), len(cultivations))
 
 
 def fit(cultivations: list[Cultivation], facts: Facts, seed: int, start: Weights | None) -> Weights:
-    return process.by_search(partial(_run, facts=facts), RANGES, _OUTPUTS, cultivations, facts, seed, len(_BASE_CROPS))
+    return process.by_search(partial(run, facts=facts), RANGES, _OUTPUTS, cultivations, facts, seed, len(_BASE_CROPS))
 
 
 def simulate(weights: Weights, facts: Facts, cultivation: Cultivation) -> np.ndarray:
-    return process.as_variables(_run(process.parameters(weights), [cultivation], facts), weights, facts, cultivation)
+    return process.as_variables(run(process.parameters(weights), [cultivation], facts), weights, facts, cultivation)
