@@ -10,8 +10,9 @@ from field_skill import HELD_OUT, at_places
 
 from greenup import field
 from greenup.field import canopy, water_use
-from greenup.field.futures import known_weather
+from greenup.field.futures import SPIN_UP_DAYS, known_weather
 from greenup.field.project import CANOPY_BANDS, Field, Project
+from greenup.field.weather import ET0
 from greenup.physics import air
 from greenup.physics.reference_et import reference_et_mm
 
@@ -30,7 +31,7 @@ def tower_project(folder, days):
     et0_mm = reference_et_mm(days.TA_F.values, days.TA_F.values, **place, **weather)
     table = pd.DataFrame({"tmin_c": days.TA_F, "tmax_c": days.TA_F, "rain_mm": days.P_ERA, "et0_mm": et0_mm})
     scenes = pd.read_csv(folder / "FR-Lam_NDVI.csv").query("QFLAG2_majority == 1").dropna(subset="NDVI_mean")
-    ndvi = scenes.NDVI_mean / (1e4 if scenes.NDVI_mean.max() > 2 else 1)
+    ndvi = scenes.NDVI_mean
     bands = pd.DataFrame(
         {"field": "LAM", "date": scenes.date.str[:10], "B04": 0.2 * (1 - ndvi), "B08": 0.2 * (1 + ndvi)}
     )
@@ -53,6 +54,7 @@ def tower():
     middle = daily.mean(axis=1)
     for name, stand in (("canopy from NDVI", canopy.observed_stand), ("standard curve", canopy.standard_stand)):
         daily[name] = water_use.run(sample, stand(sample), known_weather(sample)[:, None]).daily["eta_mm"]
+    daily["reference ET"] = known_weather(sample)[SPIN_UP_DAYS:, ET0]
     weekly = daily.sub(middle, axis=0).resample("7D").sum()
     table = pd.DataFrame(
         {"season mm": daily.sum(), "weekly RMSE from the bounds' middle, mm": (weekly**2).mean() ** 0.5}

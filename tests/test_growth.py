@@ -27,6 +27,8 @@ def test_simulation_files(greenhouse_model, one_crop, tmp_path):
     assert list(rows)[:6] == ["cultivation", "date", "variable", "value", "lower", "upper"] and len(values) == 121
     assert ((rows.lower >= 0) & (rows.lower <= rows.value) & (rows.value <= rows.upper)).all()
     assert result.weekly_harvest.query("variable == @SOLD").value.sum() == approx(values[SOLD][119])
+    picked = result.weekly_harvest[result.weekly_harvest.week_ending <= day(one_crop, 70)]
+    assert picked.lower.equals(picked.upper) and (result.weekly_harvest.upper > result.weekly_harvest.value).any()
     target = result.targets.iloc[0]
     assert target.earliest < target.date == pd.Timestamp(day(one_crop, (values[SOLD] >= 500).idxmax()))
     assert result.averages.query("variable == 'harvest_mean_fw_g'").value.iloc[-1] == approx(

@@ -23,6 +23,8 @@ SPELLINGS = {
     "month first": re.sub(r"(\d{4})-(\d\d)-(\d\d)", r"\2/\3/\1", CLEAN),
     "serial days": CLEAN.replace("2024-02-28", "45350").replace("2024-02-29", "45351").replace("2024-03-01", "45352"),
     "units in headers": CLEAN.replace("tmin_c,tmax_c,rain_mm", "Tmin (°C),Tmax [°C],Precipitation (mm)"),
+    "units row": CLEAN.replace("rain_mm\n", "rain_mm\n-,°C,-,mm\n"),
+    "units in cells": re.sub(r"(\d)\n", r"\1 mm\n", CLEAN),
     "total row": CLEAN + "Total,,,12.7\n",
 }
 EXPECTED = [[1.5, 10.25, 0], [-2.5, 8, 12.5], [3, 11, 0.2]]
@@ -81,12 +83,13 @@ def test_stated_units_are_converted(read, header, value, column, expected):
     [
         (series("tmin_c", [283, 284]), "row 2.*impossible"),
         (series("tmax_c", [75, 80]), "impossible"),
-        (series("Tmin", [10, 11]), r"unit is not settled(?s:.*)\[weather.columns\]"),
+        (series("Tmin", [10, 11]), r"unit is not settled.*\[weather.columns\]"),
         (series("Wind (m/s)", [2, 3]), "wind_height_m"),
         (series("wind_2m_m_s", [11, 14] * 8), "km/h"),
         (series("rh_mean_pct", [0.6, 0.7]), "fraction"),
         (series("radiation_mj_m2", [18_000, 9_000]), "impossible"),
         (series("rain_mm", np.cumsum([0, 3, 0, 0] * 8)), "running_total = true"),
+        (series("rain_mm", ["1 in", "2 in"]), "not a number"),
         (series("rain_mm", [1, "lots"]), "row 3, 'rain_mm': 'lots' is not a number"),
         ("date,rain_mm\n01/02/2024,1\n02/02/2024,2\n", "date_order"),
         ("date,rain_mm\n2023-02-28,1\n2023-02-29,2\n", "row 3.*not a date"),
@@ -95,7 +98,7 @@ def test_stated_units_are_converted(read, header, value, column, expected):
     ],
 )
 def test_doubt_is_refused_with_its_cause(read, text, cause):
-    with pytest.raises(InputError, match=f"weather.csv.*{cause}" if "(?s" not in cause and "_" not in cause else cause):
+    with pytest.raises(InputError, match=f"(?s)weather.csv.*{cause}"):
         read(text)
 
 

@@ -134,8 +134,9 @@ def grow(p: Weights, effects: Array, x: dict[str, Array], layout: Layout, fruiti
         + size
         + fed * crowding * layout.per_area * layout.harvested
     )
-    gain = level / horizon * (1 - x["topped"][..., None] * layout.shoot_tip)
-    kept = jnp.exp(-jnp.exp(_curve(p["loss"], stage)) * layout.may_fall * (pace / horizon)[..., None])
+    growing = 1 - x["topped"][..., None] * layout.shoot_tip
+    gain = level / horizon * growing
+    kept = jnp.exp(-jnp.exp(_curve(p["loss"], stage)) * layout.may_fall * growing * (pace / horizon)[..., None])
     kept *= 1 - x["leaf_pruned"][..., None] * layout.leafy
     if fruiting:
         gain, kept = jnp.where(layout.on_plant, level, gain), jnp.where(layout.on_plant, 0, kept)

@@ -57,12 +57,13 @@ def run_files(files: Mapping[str, bytes], experiment: str, options: Calibration)
             cwd=folder,
             env={"DSSAT_HOME": f"{folder}{os.sep}"},
             stdin=subprocess.DEVNULL,
-            capture_output=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
             timeout=_TIMEOUT_S,
             check=False,
         )
         if run.returncode or not (output := folder / "PlantGro.OUT").exists():
-            raise InputError(f"DSSAT stopped on {experiment}: {' '.join(run.stdout.decode('latin-1').split())[-400:]}")
+            raise InputError(f"DSSAT stopped on {experiment}: {' '.join(run.stdout.decode('latin-1').split())[-600:]}")
         treatments = [
             int(line.split()[1].rstrip(":"))
             for line in output.read_text("latin-1").splitlines()

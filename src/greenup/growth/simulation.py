@@ -130,7 +130,7 @@ def _weekly(model: GrowthModel, run: Run) -> Iterator[pd.DataFrame]:
             gains, ends = np.diff(run.values[::7, k]), np.arange(7, len(run.values), 7)
             width = widths.weekly[k] * intervals.week_size(gains, facts.scales[k], facts)
             width = np.hypot(width, NORMAL_WIDTH * np.diff(run.others[:, ::7, k]).std(0))
-            width = np.minimum(width, run.upper[ends, k] - run.lower[ends - 7, k])
+            width = np.minimum(width, (run.upper - run.values)[ends, k] + (run.values - run.lower)[ends - 7, k])
             keys = {"cultivation": run.known.name, "week_ending": run.dates[ends], "variable": variable.name}
             yield pd.DataFrame(keys | {"value": gains, "lower": (gains - width).clip(0), "upper": gains + width})
 

@@ -33,7 +33,7 @@ def panel(title: str, x: str = "", y: str = "") -> Axes:
 def dated(axes: Axes) -> Axes:
     locator = AutoDateLocator(minticks=3, maxticks=6)
     axes.xaxis.set_major_locator(locator)
-    axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+    axes.xaxis.set_major_formatter(ConciseDateFormatter(locator, show_offset=False))
     return axes
 
 

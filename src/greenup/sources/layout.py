@@ -79,7 +79,7 @@ def split(cells: pd.DataFrame) -> tuple[list[list[str]], pd.DataFrame, str]:
     """The header rows, the body and the text above them. The header is that of the longest block of data."""
     cells = cells.fillna("").apply(lambda column: column.str.strip())
     filled = (cells != "").sum(axis=1)
-    cells = cells[filled > 0]
+    cells = cells[~cells.isin(["", "-"]).all(axis=1)]
     top = {line: list(row) for line, row in zip(cells.index, cells.head(_LOOK_ROWS).to_numpy(), strict=False)}
     if top and next(iter(top.values()))[0] == "TOA5":  # station, names, units, then the kind of sample
         lines = list(top)
@@ -102,7 +102,7 @@ def split(cells: pd.DataFrame) -> tuple[list[list[str]], pd.DataFrame, str]:
     body = cells.loc[names[-1] + 1 :]
     first = body.iloc[:, 0]
     repeated = pd.concat([(body.iloc[:, :3] == row[:3]).all(axis=1) for row in header], axis=1).any(axis=1)
-    remark = first.str.match(r"# |#$|!") | ((filled[body.index] == 1) & first.str.match(r"[^\d\s]\S* .*[a-z]"))
+    remark = first.str.match(r"# |#$|!|```") | ((filled[body.index] == 1) & first.str.match(r"[^\d\s]\S* .*[a-z]"))
     total = first.str.fullmatch(r"(?i)(grand )?(totals?|sum|average):?")
     above = "\n".join(" ".join(filter(None, row)) for line, row in top.items() if line < names[0])
     return header, body[~(repeated | remark | total)], above

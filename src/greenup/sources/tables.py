@@ -42,7 +42,7 @@ class Table:
         self, where: str, header: list[list[str]], body: pd.DataFrame, options: Source, section: str, above: str = ""
     ) -> None:
         self.where, self.options, self.section, self.above = where, options, section, above
-        parts = [[row[k] for row in header if row[k]] for k in range(body.shape[1])]
+        parts = [[row[k] for row in header if row[k] not in ("", "-")] for k in range(body.shape[1])]
         keep = [k for k, part in enumerate(parts) if part or (body.iloc[:, k] != "").any()]
         self.parts = [parts[k] for k in keep]
         self.names = [" ".join(part) for part in self.parts]
@@ -223,7 +223,8 @@ class Table:
             for pattern, unit in quantity.implied
             if re.fullmatch(pattern, ways[0][0])
         }
-        if hits := named or stated or known:
+        first_row = {k: quantity.unit for k in free if self.parts[k] and slug(self.parts[k][0]) == quantity.name}
+        if hits := named or stated or first_row or known:
             column = self._only(quantity.name, list(hits))
             return column, hits[column]
         return None
@@ -256,6 +257,13 @@ class Table:
         if unit is None or not units.is_unit(quantity.kind, unit):
             raise self._no_unit(quantity, column)
         zero, factor = units.conversion(quantity.kind, unit, quantity.unit)
+        typed = re.fullmatch(r"[+\-\d.,]+\s*(\D.*)", self.body[column].iloc[0])
+        if (
+            typed
+            and units.is_unit(quantity.kind, typed[1])
+            and units.conversion(quantity.kind, typed[1], quantity.unit) == (zero, factor)
+        ):
+            self.body[column] = self.body[column].str.removesuffix(typed[1]).str.strip()
         values = (self.numbers(column) - zero) * factor
         if (zero, factor) != (0, 1) or slug(self.names[column]) != quantity.name:
             notes.add(self.where, f"read '{self.names[column]}' in {unit} as {quantity.name}")

@@ -9,6 +9,7 @@ from typing import Any
 import jax
 import numpy as np
 
+from greenup.errors import InputError
 from greenup.growth.cultivation import Cultivation
 from greenup.growth.models.base import CannotServe, Facts, measured_grid, thinning_weights
 from greenup.learning.fitting import Weights, bucket, minimise, padded
@@ -154,13 +155,19 @@ def by_search(
     import optuna
 
     cultivations = cultivations[:: -(-len(cultivations) // _MOST_CALIBRATED)]
-    data, best = targets(cultivations, facts, pools), {}
+    data = targets(cultivations, facts, pools)
+    best: dict[float, tuple[dict[str, float], Array]] = {}
 
     def objective(trial: optuna.Trial) -> float:
         values = {name: trial.suggest_float(name, *ends, log=True) for name, ends in ranges.items()}
         values["base"] = trial.suggest_categorical("base", range(bases))
-        simulated = {name: padded(v, *data["weight"].shape[:2]) for name, v in run(values, cultivations).items()}
-        error, water = misfit(simulated, data)
+        try:
+            found = run(values, cultivations)
+        except InputError:  # DSSAT crashes on a few parameter sets; the middle one must run
+            if not best:
+                raise
+            return np.inf
+        error, water = misfit({name: padded(v, *data["weight"].shape[:2]) for name, v in found.items()}, data)
         best[float(error)] = values, water
         return float(error)
 
