@@ -16,5 +16,5 @@ lint: .venv/ready
 
 .venv/ready: pyproject.toml requirements-dev.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install -q --no-compile -r requirements-dev.txt -e .
+	$(BIN)/python -m pip install -q -r requirements-dev.txt -e .
 	touch $@

@@ -27,8 +27,8 @@ from greenup.sources import monitor
 
 SEED = int(time.time()) % 1000
 _MEASURED = (
-    "import re, sys; from greenup.cli import main\n"
-    "try: sys.exit(main())\n"
+    "import re, sys; from greenup.cli import run\n"
+    "try: sys.exit(run())\n"
     "finally: print(re.search(r'VmHWM:\\s*(\\d+)', open('/proc/self/status').read())[1])"
 )
 

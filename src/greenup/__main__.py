@@ -1,3 +1,3 @@
-from greenup.cli import main
+from greenup.cli import run
 
-raise SystemExit(main())
+raise SystemExit(run())

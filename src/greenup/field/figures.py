@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from greenup.field import map_files
 from greenup.field.forecasting import Maps
 from greenup.field.project import Project
 from greenup.field.trained import FieldModel
@@ -101,20 +102,20 @@ def _answers(rows: pd.DataFrame) -> Iterator[tuple[str, str, str]]:
 
 def _season_panels(maps: Maps, row: pd.Series) -> Iterator[Axes]:
     bands, series = (
-        maps.of(row.field, row.season),
+        map_files.bands(Path(maps.folder) / row.file),
         maps.series[(maps.series.field == row.field) & (maps.series.season == row.season)],
     )
     wanted = (
         ("yield_t_ha", "yield_loss", "eta_mm") if "yield_t_ha" in bands else ("eta_mm", "depletion_mm", "water_loss")
     )
-    yield from (map_panel(name, bands[name].values) for name in wanted if name in bands)
+    yield from (map_panel(name, bands[name]) for name in wanted if name in bands)
     if "yield_t_ha" in series:
         axes = plots.dated(plots.panel("The forecast as it stood on each date", y="t/ha, with its 90% range"))
         axes.fill_between(series.date, series.yield_lower_t_ha, series.yield_upper_t_ha, alpha=0.2, lw=0)
         axes.plot(series.date, series.yield_t_ha, marker=".")
         yield axes
         axes = plots.panel("How yield varies in the field", "t/ha", "Share of the area (%)")
-        values = bands.yield_t_ha.values[np.isfinite(bands.yield_t_ha.values)]
+        values = bands["yield_t_ha"][np.isfinite(bands["yield_t_ha"])]
         axes.hist(
             values, 25, range=(values.min() - 0.1, values.max() + 0.1), weights=np.full(len(values), 100 / len(values))
         )

@@ -48,4 +48,12 @@ def read(path: Path) -> "xr.Dataset":
     if path.suffix == ".zarr":
         return xr.load_dataset(path, engine="zarr", consolidated=False)
     with rasterio.open(path) as raster:
-        return _dataset(Grid.of(raster), dict(zip(raster.descriptions, raster.read(), strict=True)))
+        return _dataset(Grid.of(raster), bands(path))
+
+
+def bands(path: Path) -> dict[str, np.ndarray]:
+    """The maps alone, which spares a report the import of xarray."""
+    if path.suffix == ".zarr":
+        return {str(name): band.values for name, band in read(path).items()}
+    with rasterio.open(path) as raster:
+        return dict(zip(raster.descriptions, raster.read(), strict=True))

@@ -7,7 +7,6 @@ from typing import Any
 
 import jax
 import numpy as np
-import optax
 import platformdirs
 
 from greenup.physics.air import Array
@@ -53,6 +52,8 @@ def scaler(values: np.ndarray, least_spread: float = 1e-3) -> tuple[np.ndarray, 
 def _descend(
     loss: Loss, options: Hashable, weights: Weights, data: Any, seed: int, updates: int, rate: float
 ) -> Weights:
+    import optax
+
     optimiser = optax.chain(optax.clip_by_global_norm(10.0), optax.scale_by_adam())
     root = jax.random.key(seed)
 

@@ -21,6 +21,7 @@ DEGREES = "EPSG:4326"
 MAX_GRID_PIXELS = 10_000_000
 _CACHE_MB = 400
 _open = threading.local()
+_ONE_MASK_AT_A_TIME = threading.Lock()  # rasterio hushes a warning there in a way that threads undo
 
 
 @lru_cache(maxsize=256)
@@ -90,9 +91,10 @@ class Pixels:
         if wide.shape[0] * wide.shape[1] > MAX_GRID_PIXELS:
             raise InputError(f"{where}: spans over {MAX_GRID_PIXELS:,} pixels. Use 10 m imagery, or split the field.")
         shape = moved_shape(outline, DEGREES, grid.crs)
-        inside = geometry_mask([shape], wide.shape, wide.transform, invert=True)
-        if not inside.any():
-            inside = geometry_mask([shape], wide.shape, wide.transform, invert=True, all_touched=True)
+        with _ONE_MASK_AT_A_TIME:
+            inside = geometry_mask([shape], wide.shape, wide.transform, invert=True)
+            if not inside.any():
+                inside = geometry_mask([shape], wide.shape, wide.transform, invert=True, all_touched=True)
         self.grid = wide
         self.rows, self.columns = np.nonzero(inside)
         self._found: dict[Grid, tuple[np.ndarray, Window, np.ndarray] | None] = {}
