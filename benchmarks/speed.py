@@ -63,6 +63,8 @@ def balance(folder):
         )
         yield ratio(f"water balance, {label}", "pixel-seasons/s", rate, "aquagrid", aquagrid)
     yield ratio("the same", "pixel-seasons/s", rate, "pyfao56", crop_peers.pyfao56())
+    copies = pixels / seconds(lambda: (2 * days.kcb).block_until_ready())
+    yield ratio("only doubling its input, for scale", "pixel-seasons/s", copies, "aquagrid", aquagrid)
     gradient = jax.jit(
         jax.grad(lambda capacity, days: water_balance(days, Soil(capacity), ("eta_mm",))["eta_mm"].sum())
     )
@@ -95,18 +97,18 @@ def fields(folder):
 def scenarios(folder):
     project, one = write_greenhouse(folder / "five", seed=SEED), write_greenhouse(folder / "one", 1, seed=SEED + 1)
     model, crop = growth.train(project), Project(one).measured()[0]
-    changes = pd.DataFrame(
-        np.random.default_rng(SEED).uniform(-3, 3, (1000, 3)), columns=["day_c", "night_c", "light_pct"]
-    )
-    rate, cores = 1000 / seconds(lambda: growth.what_if(model, one, scenarios=changes)), os.cpu_count()
-    for name, peer in (("DSSAT", crop_peers.dssat_seasons), ("pcse", crop_peers.pcse_seasons)):
-        yield ratio(
-            "1,000 scenarios, from files",
-            "seasons/s",
-            rate,
-            f"{name} x {cores} cores",
-            cores * peer(crop, model.card.facts),
-        )
+    changes = np.random.default_rng(SEED).uniform(-3, 3, (10_000, 3))
+    changes, cores = pd.DataFrame(changes, columns=["day_c", "night_c", "light_pct"]), os.cpu_count()
+    peers = {
+        "DSSAT": crop_peers.dssat_seasons(crop, model.card.facts),
+        "pcse": crop_peers.pcse_seasons(crop, model.card.facts),
+    }
+    for count in (1000, 10_000):
+        rate = count / seconds(lambda count=count: growth.what_if(model, one, scenarios=changes[:count]))
+        for name, theirs in peers.items():
+            yield ratio(
+                f"{count:,} scenarios, from files", "seasons/s", rate, f"{name} x {cores} cores", cores * theirs
+            )
 
 
 def networks(folder):

@@ -22,11 +22,11 @@ def plain_lstm():
 class Embedding(nn.Module):
     def __init__(self, inputs, width, kernels):
         super().__init__()
-        self.convolutions = nn.ModuleList(nn.Conv1d(inputs, width // 3, k, padding="same") for k in kernels)
+        self.convolutions = nn.ModuleList(nn.Conv1d(inputs, width // 3, k, padding=k - 1) for k in kernels)
         self.register_buffer("positions", torch.randn(24 * 28, width))
 
     def forward(self, x):
-        return torch.cat([c(x.mT) for c in self.convolutions], 1).mT + self.positions[: x.shape[1]]
+        return torch.cat([c(x.mT)[..., : x.shape[1]] for c in self.convolutions], 1).mT + self.positions[: x.shape[1]]
 
 
 class DeepCrop(nn.Module):

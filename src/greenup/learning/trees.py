@@ -1,5 +1,6 @@
 """Boosted trees with random thresholds, which overfit few independent groups less than the usual ones."""
 
+import zlib
 from functools import lru_cache
 from typing import Any
 
@@ -23,18 +24,18 @@ _OPTIONS = {
 
 
 def fit(features: np.ndarray, target: np.ndarray, count: int, seed: int) -> np.ndarray:
-    """The trees in LightGBM's text format, as bytes."""
+    """The trees in LightGBM's text format, compressed."""
     import lightgbm
 
     booster = lightgbm.train({**_OPTIONS, "seed": seed}, lightgbm.Dataset(features, target), count)
-    return np.frombuffer(booster.model_to_string().encode(), np.uint8)
+    return np.frombuffer(zlib.compress(booster.model_to_string().encode(), 1), np.uint8)
 
 
 @lru_cache(maxsize=8)
 def _booster(text: bytes) -> Any:
     import lightgbm
 
-    return lightgbm.Booster(model_str=text.decode())
+    return lightgbm.Booster(model_str=zlib.decompress(text).decode())
 
 
 def predict(trees: np.ndarray, features: np.ndarray) -> np.ndarray:

@@ -20,11 +20,11 @@ from greenup.learning import trees
 from greenup.learning.fitting import Weights, bucket, minimise, padded, part, scaler
 from greenup.physics.air import Array, namespace
 
-_MEMBERS, _UNITS, _BATCH, _TREES = 4, 16, 256, 150
+_MEMBERS, _UNITS, _BATCH, _TREES = 4, 16, 256, 200
 _CEILING = 1.15  # times the potential, which is a high quantile and not a maximum
-_UPDATES, _DECAY, _GAIN_DECAY, _NOISE = 1500, 0.02, 0.001, 0.7
+_UPDATES, _DECAY, _GAIN_DECAY, _NOISE = 1500, 0.028, 0.001, 0.7
 _GAIN = 1.5  # of stress on the logit of yield, before training
-_TREES_SAY = {"harvest": 0.55, "late": 0.7, "early": 0.9}
+_TREES_SAY = {"harvest": 0.7, "late": 0.75, "early": 0.9}
 _NETWORK = ("hidden", "hidden_bias", "out", "out_bias", "gain")
 
 
