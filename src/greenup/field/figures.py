@@ -13,7 +13,7 @@ from greenup.field.forecasting import Maps
 from greenup.field.project import Project
 from greenup.field.trained import FieldModel
 from greenup.report import plots
-from greenup.report.page import Page, number, report
+from greenup.report.page import Page, number, remarks, report
 from greenup.scenario_files import BASELINE
 
 SHOWN_SEASONS = 4
@@ -133,11 +133,7 @@ def write_forecast_report(maps: Maps, project: Project, model: FieldModel | None
     latest = rows[rows.year == rows.year.max()]
     with _page(Path(maps.folder), "Yield forecast" if model else "Water use", project, model) as page:
         page.answers(_answers(latest))
-        flagged = int((latest["flags"] != "").sum())
-        page.cautions(
-            [f"{flagged} of {len(latest)} fields have a remark in the table's last column."] * bool(flagged)
-            + (model.caveats() if model else [])
-        )
+        page.cautions(remarks(latest, "field") + (model.caveats() if model else []))
         page.heading("Fields")
         if model:
             ahead = ", or ".join(rows.future_weather[rows.future_weather != ""].value_counts().index[:3])

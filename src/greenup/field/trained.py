@@ -121,18 +121,18 @@ class FieldModel:
                 f"Training held fewer than {LEAST_YEARS} years."
                 " The intervals were checked on unseen fields, not on unseen years, where errors may be larger."
             )
-        for name, crop in card.facts.crops.items():
-            if card.model == "hybrid" and len(crop.years) < LEAST_YEARS:
-                said.append(
-                    f"For {name}, so few years cannot tell water from other causes:"
-                    " the split of the loss rests on FAO's Ky."
-                )
+        crops = {name.replace("_", " "): crop for name, crop in card.facts.crops.items()}
+        if card.model == "hybrid" and (few := [name for name, crop in crops.items() if len(crop.years) < LEAST_YEARS]):
+            said.append(
+                f"So few years of {' and '.join(few)} cannot tell water from other causes of loss."
+                " The split rests on FAO's standard response to water shortage (Ky)."
+            )
         if card.model == "pi-rnn":
             said.append(
                 "PI-RNN's ETa, Ky and water loss are latent quantities that fit the yield. Do not irrigate by them."
             )
         bases: dict[str, list[str]] = {}
-        for name, crop in card.facts.crops.items():
+        for name, crop in crops.items():
             basis = (
                 "the moisture of the training maps" if crop.moisture_pct is None else f"{crop.moisture_pct:g}% moisture"
             )

@@ -12,7 +12,7 @@ from greenup.growth.project import Project
 from greenup.growth.simulation import Run, Simulation
 from greenup.growth.trained import GrowthModel, headline
 from greenup.report import plots
-from greenup.report.page import Page, number, report
+from greenup.report.page import Page, number, remarks, report
 from greenup.sources.variables import Variable
 
 MOST_PANELS, SHOWN = 24, 6
@@ -105,11 +105,7 @@ def write_simulation_report(
     table = result.cultivations.merge(ends).set_index("cultivation").loc[[run.known.name for run in runs]].reset_index()
     with page_of(folder, "Crop simulation", project, model) as page:
         page.answers(_answers(result, runs, columns[sold], sold))
-        flagged = int((table["flags"] != "").sum())
-        page.cautions(
-            [f"{flagged} of {len(table)} cultivations have a remark in the table's last column."] * bool(flagged)
-            + model.caveats()
-        )
+        page.cautions(remarks(table, "cultivation") + model.caveats())
         page.heading("Cultivations")
         page.text("Nine times in ten, the crop's mean should lie between low and high. Single plants vary more.")
         labels = {

@@ -10,7 +10,7 @@ from greenup.growth.figures import SHOWN, page_of
 from greenup.growth.project import Project
 from greenup.growth.trained import GrowthModel
 from greenup.report import plots
-from greenup.report.page import number
+from greenup.report.page import number, remarks
 from greenup.scenario_files import BASELINE
 
 
@@ -36,10 +36,7 @@ def write_what_if_report(
             f"Changes are at the end of the crop, against a baseline of {number(usual)} {variable.unit_words}."
             " The best come first."
         )
-        flagged = rows.scenario[rows["flags"] != ""].nunique()
-        page.cautions(
-            [f"{flagged:,} scenarios have a remark in the table's last column."] * bool(flagged) + model.caveats()
-        )
+        page.cautions(remarks(rows, "scenario") + model.caveats())
         panels = [plots.bars("Change at the end", changes.head(20).to_dict(), variable.unit_words)]
         for cultivation in result.cultivation.values[:SHOWN]:
             axes, curves = (

@@ -79,7 +79,11 @@ class GrowthModel:
         if self.card.intervals and not self.card.intervals.validated:
             said.append("The model was trained on one cultivation or group, so its intervals are not validated.")
         if unvaried := [conditions.WORDS.get(name, name) for name in self.card.unvaried]:
-            basis = "rests on the priors" if self.card.model == "hybrid" else "was not learned"
+            basis = (
+                "rests on the priors, which are general plant physiology"
+                if self.card.model == "hybrid"
+                else "was not learned"
+            )
             said.append(f"Training hardly varied in {', '.join(unvaried)}: any response to that {basis}.")
         return said
 

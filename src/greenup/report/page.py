@@ -27,6 +27,16 @@ def number(value: float) -> str:
     return f"{value:,.{decimals}f}"
 
 
+def remarks(rows: pd.DataFrame, key: str) -> list[str]:
+    """The commonest of the rows' `flags`, each with the names that it holds for."""
+    each = rows.assign(flags=rows["flags"].str.split("; ")).explode("flags").query("flags != ''")
+    groups = sorted(each.groupby("flags")[key].unique().items(), key=lambda group: -len(group[1]))
+    lines = [
+        f"{', '.join(names) if len(names) < 4 else f'{len(names):,} {key}s'}: {flag}." for flag, names in groups[:5]
+    ]
+    return lines + [f"The table's last column has {len(groups) - 5:,} more remarks."] * (len(groups) > 5)
+
+
 def _cell(value: Any) -> tuple[str, float | None]:
     """What a cell shows, and the number by which it sorts."""
     if pd.isna(value):

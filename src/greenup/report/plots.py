@@ -55,7 +55,7 @@ def picture(title: str, values: np.ndarray, colours: str, limits: Iterable[float
     low, high = limits
     image = axes.imshow(values, cmap=colours, vmin=low, vmax=max(high, low + 1e-6), interpolation="nearest")
     axes.set_axis_off()
-    axes.figure.colorbar(image, axes.figure.add_axes((0.85, 0.1, 0.03, 0.74)))
+    axes.figure.colorbar(image, axes.figure.add_axes((0.84, 0.1, 0.03, 0.74)), format="%g")
     axes.set_title("", loc="left")
     axes.figure.suptitle(title if len(title) < 50 else title[:47] + "...", fontsize=10.5, x=0.04, ha="left")
     return axes
