@@ -140,7 +140,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def run() -> int:
-    """`main` as a whole process. Collecting garbage among the libraries' objects costs a short run a fifth of its time."""
+    """`main` as a whole process. Collecting garbage among the libraries' objects would slow a short run."""
     gc.set_threshold(200_000)
     try:
         return main()

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from greenup.growth.models.base import Facts
 from greenup.growth.project import Project
 from greenup.growth.simulation import Run, Simulation
 from greenup.growth.trained import GrowthModel, headline
@@ -44,7 +45,8 @@ def _weekly(rows: pd.DataFrame, variable: Variable) -> Axes:
     return axes
 
 
-def _answers(result: Simulation, runs: list[Run], k: int, sold: Variable) -> Iterator[tuple[str, str, str]]:
+def _answers(result: Simulation, runs: list[Run], facts: Facts, sold: Variable) -> Iterator[tuple[str, str, str]]:
+    k = facts.variables.index(sold)
     for run in runs[:3]:
         remark = (
             f"{sold.words} on {run.dates[-1]:%d %b %Y}."
@@ -57,8 +59,9 @@ def _answers(result: Simulation, runs: list[Run], k: int, sold: Variable) -> Ite
         date, earliest, latest = (
             "after the end" if pd.isna(d) else f"{d:%d %b %Y}" for d in (row.date, row.earliest, row.latest)
         )
+        variable = facts.named(row.variable)
         yield (
-            f"{row.cultivation}: {row.variable} reaches {row.target:g}",
+            f"{row.cultivation}: {variable.words.lower()} of {row.target:g} {variable.unit_words}",
             date,
             f"Earliest {earliest}, latest {latest}.",
         )
@@ -104,7 +107,7 @@ def write_simulation_report(
     ends = result.simulation[result.simulation.variable == sold.name].groupby("cultivation").tail(1)
     table = result.cultivations.merge(ends).set_index("cultivation").loc[[run.known.name for run in runs]].reset_index()
     with page_of(folder, "Crop simulation", project, model) as page:
-        page.answers(_answers(result, runs, columns[sold], sold))
+        page.answers(_answers(result, runs, model.card.facts, sold))
         page.cautions(remarks(table, "cultivation") + model.caveats())
         page.heading("Cultivations")
         page.text("Nine times in ten, the crop's mean should lie between low and high. Single plants vary more.")

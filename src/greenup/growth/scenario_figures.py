@@ -36,14 +36,16 @@ def write_what_if_report(
             f"Changes are at the end of the crop, against a baseline of {number(usual)} {variable.unit_words}."
             " The best come first."
         )
-        page.cautions(remarks(rows, "scenario") + model.caveats())
+        limits = "These changes have no interval: take them as a guide to direction and size."
+        limits += " They are per plant, so wider spacing can gain here and still lose per m²." * (not variable.per_area)
+        page.cautions([limits, *remarks(rows, "scenario"), *model.caveats()])
         panels = [plots.bars("Change at the end", changes.head(20).to_dict(), variable.unit_words)]
         for cultivation in result.cultivation.values[:SHOWN]:
             axes, curves = (
                 plots.panel(f"{cultivation}: {variable.words.lower()}", "Days after planting", variable.unit_words),
                 result[name].sel(cultivation=cultivation),
             )
-            axes.plot(curves.sel(scenario=BASELINE), "--", color="black", label=BASELINE)
+            axes.plot(curves.sel(scenario=BASELINE), "--", color="black", zorder=3, label=BASELINE)
             for scenario in changes.index[:5]:
                 axes.plot(curves.sel(scenario=scenario), label=scenario)
             panels.append(plots.legend(axes))

@@ -23,7 +23,7 @@ def number(value: float) -> str:
     """Three significant digits, or all that stand before the point."""
     if pd.isna(value):
         return ""
-    decimals = sum(0 < abs(value) < limit for limit in (100, 10, 0.1))
+    decimals = sum(0 < abs(value) < limit for limit in (100, 10, 1))
     return f"{value:,.{decimals}f}"
 
 

@@ -25,7 +25,7 @@ STYLE = {
 
 def panel(title: str, x: str = "", y: str = "") -> Axes:
     """One small figure. The page sets them side by side, or one under another on a phone."""
-    axes = Figure((3.9, 3.1)).add_axes((0.16, 0.16, 0.8, 0.74))
+    axes = Figure((3.9, 3.1)).add_axes((0.19, 0.16, 0.77, 0.74))
     axes.set(title=title if len(title) < 46 else title[:43] + "...", xlabel=x, ylabel=y)
     return axes
 
