@@ -176,3 +176,11 @@ def test_a_project_from_memory_equals_its_files(small_farm):
     fields, weather = gpd.read_file(small_farm / "fields.geojson"), pd.read_csv(small_farm / "weather.csv")
     shutil.rmtree(small_farm / "imagery")
     assert field.water(field.project_from(fields, weather)).fields.equals(field.water(small_farm).fields)
+
+
+def test_a_field_past_its_expected_harvest_is_flagged_and_its_past_is_not_rewritten(farm_model, small_farm):
+    edit_fields(small_farm, harvest="2024-10-20")
+    assert "past its expected" in field.forecast(farm_model, small_farm, as_of="2024-10-01").fields["flags"][0]
+    for as_of, scenario in (("2024-10-01", {"rain_pct": -100}), (AS_OF, {"rain_pct": -100, "end": "2024-06-20"})):
+        with pytest.raises(InputError, match="no season has a day to change"):
+            field.what_if(farm_model, small_farm, scenarios=[scenario], as_of=as_of)

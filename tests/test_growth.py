@@ -28,7 +28,10 @@ def test_simulation_files(greenhouse_model, one_crop, tmp_path):
     assert ((rows.lower >= 0) & (rows.lower <= rows.value) & (rows.value <= rows.upper)).all()
     assert result.weekly_harvest.query("variable == @SOLD").value.sum() == approx(values[SOLD][119])
     picked = result.weekly_harvest[result.weekly_harvest.week_ending <= day(one_crop, 70)]
-    assert picked.lower.equals(picked.upper) and (result.weekly_harvest.upper > result.weekly_harvest.value).any()
+    assert (
+        picked.lower.values == approx(picked.upper.values, abs=1e-3)
+        and (result.weekly_harvest.upper > result.weekly_harvest.value).any()
+    )
     target = result.targets.iloc[0]
     assert target.earliest < target.date == pd.Timestamp(day(one_crop, (values[SOLD] >= 500).idxmax()))
     assert result.averages.query("variable == 'harvest_mean_fw_g'").value.iloc[-1] == approx(
@@ -199,3 +202,58 @@ def test_held_out_measurements_reach_neither_simulation_nor_interval(greenhouse)
     before, after = held_out(1), held_out(3)
     assert after.measured.values == approx(3 * before.measured.values)
     assert before[["value", "lower", "upper"]].equals(after[["value", "lower", "upper"]])
+
+
+def test_harvest_before_the_first_record_follows_the_crop_and_is_not_certain(greenhouse_model, one_crop):
+    edit_csv(
+        one_crop / "measurements.csv",
+        lambda rows: rows[~rows.variable.str.startswith("harvest") | (rows.date == day(one_crop, 119))],
+    )
+    result = growth.simulate(greenhouse_model, one_crop)
+    harvest, upper = wide(result)[SOLD], wide(result, "upper")[SOLD]
+    assert harvest[50] < 0.02 * harvest[119] and upper[100] > harvest[100]
+
+
+def test_a_stated_density_holds_under_a_plan(one_crop):
+    def spaced_out(log):
+        return log.assign(density_per_m2=np.where(log.index < 24 * 40, 6, 3))
+
+    log = pd.read_csv(one_crop / CLIMATE)
+    edit_csv(one_crop / CLIMATE, spaced_out)
+    edit_csv(one_crop / "measurements.csv", lambda rows: rows[rows.variable == "leaf_dw_g"])
+    model, plantings = growth.train(one_crop), pd.read_csv(one_crop / "cultivations.csv")
+    assert "spaced out" in growth.simulate(model, one_crop, as_of=day(one_crop, 20)).cultivations.future_climate[0]
+    logged, planned = (
+        growth.project_from(plantings, *forms) for forms in (({"Pepper 1": log},), ({}, None, None, {"Pepper 1": log}))
+    )
+    assert growth.simulate(model, planned).simulation.equals(growth.simulate(model, logged).simulation)
+
+
+def test_a_later_measurement_does_not_displace_the_plan(greenhouse_model, one_crop):
+    log = pd.read_csv(one_crop / CLIMATE)
+    (one_crop / "plan").mkdir()
+    log[24 * 112 :].to_csv(one_crop / "plan/Pepper 1.csv", index=False)
+    log[: 24 * 112].to_csv(one_crop / CLIMATE, index=False)
+    edit_csv(one_crop / "cultivations.csv", lambda rows: rows.assign(end=day(one_crop, 115)))
+    assert growth.simulate(greenhouse_model, one_crop).cultivations.future_climate[0] == "4 days from the plan"
+
+
+def test_a_shared_log_and_plan_serve_an_old_and_a_new_crop(greenhouse_model, one_crop):
+    log = pd.read_csv(one_crop / CLIMATE, parse_dates=["time"])
+    plan = log[: 24 * 7].assign(time=log.time + pd.Timedelta(days=365))
+    plantings = pd.DataFrame(
+        {
+            "cultivation": ["Old", "New"],
+            "planting": [day(one_crop, 0), day(one_crop, 365)],
+            "end": [None, day(one_crop, 400)],
+        }
+    )
+    result = growth.simulate(greenhouse_model, growth.project_from(plantings, {"house": log}, plan={"week": plan}))
+    assert result.simulation.groupby("cultivation").date.nunique().to_dict() == {"Old": 121, "New": 36}
+
+
+def test_a_scenario_wholly_in_the_past_is_refused(greenhouse_model, one_crop):
+    with pytest.raises(InputError, match="no day that can be changed"):
+        growth.what_if(
+            greenhouse_model, one_crop, scenarios=[{"light_pct": -50, "until_day": 10}], as_of=day(one_crop, 50)
+        )

@@ -133,3 +133,9 @@ def test_a_wide_workbook_equals_the_long_table(read, tmp_path):
     heads.to_excel(tmp_path / "measurements.xlsx", sheet_name="A", index=False)
     row = read({"climate/A.csv": HOURS}).measured.iloc[0]
     assert row.tolist() == ["leaf_dw_g", 2, 2.0, approx(2**0.5), 2]
+
+
+def test_a_spacing_event_holds_until_the_log_changes(read):
+    files = {"climate/A.csv": HOURS.assign(density_per_m2=np.repeat([90, 90, 90, 30], 24))}
+    files["events.csv"] = "cultivation,date,event,value\nA,2024-03-02,spacing,60\n"
+    assert read(files).daily["density_per_m2"].tolist() == [90, 60, 60, 30]

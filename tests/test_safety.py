@@ -20,6 +20,7 @@ def test_a_foreign_folder_is_left_alone(small_farm, capsys):
     assert main(["field", "water", str(small_farm), "--out", str(small_farm)]) == 2
     assert sorted(small_farm.rglob("*")) == before
     assert capsys.readouterr().err.count("\n") == 1
+    assert main(["field", "water", str(small_farm), "--out", ""]) == 2
 
 
 def test_an_interrupted_run_keeps_the_earlier_result_and_a_finished_one_the_users_files(tmp_path):

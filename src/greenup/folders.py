@@ -54,6 +54,8 @@ def staged(target: PathLike | None, kind: str | None, resume_key: str | None = N
         with tempfile.TemporaryDirectory() as scratch:
             yield Path(scratch)
         return
+    if not os.fspath(target):
+        raise InputError("The folder to write to is empty text. Name one.")
     folder = Path(target).resolve()
     work = folder.with_name(f".{folder.name}.partial")
     new, old, key = work / "new", work / "old", work / "key"

@@ -175,6 +175,7 @@ def write_what_if_report(folder: Path, rows: pd.DataFrame, project: Project, mod
             [
                 "Only water is changed: warmth raises the demand for it, but heat damage, faster ripening and"
                 " waterlogging are not modelled. The canopy stays as it was seen.",
+                *remarks(rows, "scenario"),
                 *model.caveats(),
             ]
         )

@@ -85,7 +85,11 @@ def _run(
 ) -> Maps:
     if format not in map_files.FORMATS:
         raise InputError(f"--format: unknown format '{format}'. {suggest(format, map_files.FORMATS)}")
-    project, suffix, target = Project(path, as_date(as_of)), map_files.FORMATS[format], out or Temporary()
+    project, suffix, target = (
+        Project(path, as_date(as_of)),
+        map_files.FORMATS[format],
+        Temporary() if out is None else out,
+    )
     if model:
         for season in project.seasons:
             model.check_crop(season)

@@ -23,7 +23,7 @@ from greenup.field.trained import FieldModel
 from greenup.field.weather import ET0, IRRIGATION, RAIN, TMAX, TMIN
 from greenup.folders import PathLike, staged
 from greenup.physics.reference_et import reference_et_mm
-from greenup.scenario_files import Scenarios, read_scenarios
+from greenup.scenario_files import BASELINE, Scenarios, read_scenarios
 from greenup.settings import Section, as_date
 from greenup.sources.sentinel2 import BANDS
 
@@ -42,9 +42,9 @@ class Scenario(Section):
     start: dt.date | None = None
     end: dt.date | None = None
 
-    def applied(self, sample: Sample, weather: np.ndarray) -> np.ndarray:
+    def applied(self, sample: Sample, weather: np.ndarray, growing: bool) -> np.ndarray:
         season, days, changed = sample.season, np.arange(1 - SPIN_UP_DAYS, sample.length + 1), weather.copy()
-        first = season.day(self.start) if self.start else 1 if sample.today == sample.length else sample.today + 1
+        first = season.day(self.start) if self.start else sample.today + 1 if growing else 1
         first = max(first, sample.first_day)
         during = (days >= first) & (days <= (season.day(self.end) if self.end else sample.length))
         changed[during, :, RAIN] *= 1 + self.rain_pct / 100
@@ -62,12 +62,16 @@ class Scenario(Section):
         return changed
 
 
-def _season_rows(model: FieldModel, scenarios: dict[str, Scenario], plan: Plan) -> Iterator[dict[str, Any]]:
+def _season_rows(
+    model: FieldModel, scenarios: dict[str, Scenario], growing: bool, plan: Plan
+) -> Iterator[dict[str, Any]]:
     field = Field(plan, BANDS, Notes())
     sample = field.sample(spread_out(len(field.pixels), _PIXELS))
     usual, potential = futures(sample, model.weights["years"])[0], model.card.facts.of(sample).potential_t_ha
     for name, scenario in scenarios.items():
-        weather = scenario.applied(sample, usual)
+        weather = scenario.applied(sample, usual, growing)
+        unchanged = name != BASELINE and np.array_equal(weather, usual, equal_nan=True)
+        idle = ["the scenario changes no day of this season"] * unchanged
         relative, water_loss = hybrid.under(model.weights, model.card.facts, sample, usual, weather)
         water = water_use.run(replace(sample, today=sample.length), stand_of(sample), weather)
         supplied = np.nansum(weather[SPIN_UP_DAYS:], 0).mean(0)
@@ -82,15 +86,28 @@ def _season_rows(model: FieldModel, scenarios: dict[str, Scenario], plan: Plan) 
             "eta_mm": float(water.maps["eta_mm"].mean()),
             "rain_mm": float(supplied[RAIN]),
             "irrigation_mm": float(supplied[IRRIGATION]),
-            "flags": "; ".join([*stand_of(sample).flags, *model.outside_training(sample)]),
+            "flags": "; ".join([*idle, *stand_of(sample).flags, *model.outside_training(sample)]),
         }
 
 
-def _season(model: FieldModel, scenarios: dict[str, Scenario], plan: Plan) -> pd.DataFrame:
-    rows = pd.DataFrame(_season_rows(model, scenarios, plan))
+def _season(model: FieldModel, scenarios: dict[str, Scenario], growing: bool, plan: Plan) -> pd.DataFrame:
+    rows = pd.DataFrame(_season_rows(model, scenarios, growing, plan))
     for name, unit in (("yield", "t_ha"), ("eta", "mm"), ("irrigation", "mm")):
         rows[f"{name}_change_{unit}"] = rows[f"{name}_{unit}"] - rows[f"{name}_{unit}"].iloc[0]
     return rows.assign(production_change_t=rows.yield_change_t_ha * rows.area_ha)
+
+
+def _check_dates(name: str, change: Scenario, plans: list[Plan], growing: bool) -> None:
+    spans: list[tuple[dt.date | None, dt.date | None]] = [(date, date) for date in change.irrigation_mm]
+    for start, end in [*spans, (change.start, change.end)]:
+        firsts = [max(start or p.season.date(p.today + 1 if growing else 1), p.season.sowing) for p in plans]
+        if not any(
+            first <= min(end or dt.date.max, p.season.date(p.length)) for first, p in zip(firsts, plans, strict=True)
+        ):
+            raise InputError(
+                f"Scenario '{name}': no season has a day to change from {start or 'now'} to {end or 'harvest'}."
+                " Correct its start and end, or the fields' expected_harvest."
+            )
 
 
 def what_if(
@@ -109,21 +126,14 @@ def what_if(
         )
     with staged(out, "field what-if run") as folder:
         source = Project(project, as_date(as_of))
-        seasons = [s for s in source.seasons if s.harvest is None] if source.as_of else []
-        for season in (seasons := seasons or source.seasons):
+        for season in source.seasons:
             trained.check_crop(season)
-        plans = [source.plan(season, trained.usual_days) for season in seasons]
+        plans = [source.plan(season, trained.usual_days) for season in source.seasons]
+        growing = [p for p in plans if p.season.harvest is None and (source.as_of or p.today < p.length)]
+        plans = growing or plans
         for name, change in changes.items():
-            spans = [(date, date) for date in change.irrigation_mm] + [
-                (change.start or dt.date.min, change.end or dt.date.max)
-            ]
-            for start, end in spans:
-                if start > end or not any(start <= p.season.date(p.length) and end >= p.season.sowing for p in plans):
-                    raise InputError(
-                        f"Scenario '{name}': {start if start > dt.date.min else end} is in no season, or after its"
-                        " end. Correct the date."
-                    )
-        results = parallel.mapped(partial(_season, trained, changes), plans)
+            _check_dates(name, change, plans, bool(growing))
+        results = parallel.mapped(partial(_season, trained, changes, bool(growing)), plans)
         rows = pd.concat(progress.track(results, "Running scenarios", len(plans)), ignore_index=True)
         if out is not None:
             from greenup.field.figures import write_what_if_report

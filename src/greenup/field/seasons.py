@@ -109,6 +109,8 @@ def _coverage_flags(field: Field, plan: Plan, last_scene: int) -> list[str]:
         flags.append(f"no clear scene since {plan.season.date(last_scene)}")
     if last_scene and (unseen := 1 - field.seen.clear.any(0).mean()) > 0.02:
         flags.append(f"{unseen:.0%} of the pixels were never seen clear")
+    if plan.season.harvest is None and plan.today == plan.length:
+        flags.append("has no harvest date and is past its expected one, where results stop: give either date")
     if plan.first_day > 1:
         flags.append(f"water is counted from {plan.season.date(plan.first_day)}")
     return flags

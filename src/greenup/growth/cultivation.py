@@ -57,10 +57,13 @@ class Cultivation:
         lit = light > LIT_W_M2
         day_c, night_c = (np.average(temperature, 1, part + 1e-6) for part in (lit, ~lit))
         day_of_year = place.date.timetuple().tm_yday + np.arange(self.days)
-        density = hourly["density_per_m2"].mean(1)
-        density[np.isnan(density)] = place.density_per_m2 or np.nan
+        logged = hourly["density_per_m2"].mean(1)
+        density, changes = (
+            np.nan_to_num(logged, nan=place.density_per_m2 or np.nan),
+            np.flatnonzero(np.abs(np.diff(logged)) > 1e-3) + 1,
+        )
         for day, value in zip(*self.on_event("spacing"), strict=True):
-            density[day:] = value
+            density[day : changes[changes > day].min(initial=self.days)] = value  # until the log has another
         return {name: values.mean(1) for name, values in hourly.items() if name != "radiation_w_m2"} | {
             "tmin_c": temperature.min(1),
             "tmax_c": temperature.max(1),

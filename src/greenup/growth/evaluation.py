@@ -111,9 +111,8 @@ def _compare(
     in_season: bool = False,
 ) -> Evaluation:
     with staged(out, "growth evaluation") as folder:
-        jobs = [
-            (label, recipe, *split) for label, recipe in recipes.items() for split in splits(source.measured(), folds)
-        ]
+        folded = list(splits(source.measured(), folds))
+        jobs = [(label, recipe, *split) for label, recipe in recipes.items() for split in folded]
         results = list(
             progress.track(
                 parallel.mapped(partial(_fold, intervals, in_season), jobs, scheduler), "Evaluating", len(jobs)

@@ -4,6 +4,7 @@ import datetime as dt
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from greenup.growth import gaps
 from greenup.growth.cultivation import Cultivation
@@ -22,6 +23,7 @@ class Outlook:
     expected: Cultivation  # under the mean of the ways in which the climate may go
     members: list[Cultivation]  # those ways, if there are several
     recorded_days: int
+    shown_days: int  # to `end`, or else to the end of the record and the plan
     source: str
 
 
@@ -58,54 +60,64 @@ def _by_age(weights: Weights, name: str, days: int) -> np.ndarray:
     return mean_of(np.array(found)) if found else np.full((days, 24), np.nan)
 
 
-def _planned(project: Project, planting: Planting, recorded_days: int) -> tuple[int, Hourly]:
-    """The first planned day after the record, and the climate from there."""
+def _planned(project: Project, planting: Planting, recorded_days: int, end_days: int) -> tuple[int, Hourly]:
+    """The first planned day after the record, and the climate from there to the end, if there is one."""
     if not (found := project.plans.of(planting, None)) or (frame := found[0].dropna(subset=gaps.NEEDED)).empty:
         return recorded_days, {}
     first, last = ((stamp.date() - planting.date).days for stamp in frame.index[[0, -1]])
-    if last < (first := max(first, recorded_days)):
+    first, stop = max(first, recorded_days), min(last + 1, end_days or last + 1)
+    if not end_days and planting.name not in project.plans and first > recorded_days + gaps.MAX_GAP_DAYS:
+        stop = 0  # a plan for all is not meant for a crop that is long over
+    if stop <= first:
         return recorded_days, {}
-    return first, gaps.filled(found[0], planting.date + dt.timedelta(first), last + 1 - first, found[1], project.notes)
+    return first, gaps.filled(found[0], planting.date + dt.timedelta(first), stop - first, found[1], project.notes)
 
 
-def _density(known: np.ndarray, planting: Planting, weights: Weights) -> np.ndarray:
-    """The last known density goes on, and falls as past cultivations' did when they were spaced."""
-    days = np.flatnonzero(np.isfinite(known).all(1))
-    usual, last = _by_age(weights, _DENSITY, len(known))[:, :1], days.max(initial=0)
-    level = known[last, -1] if len(days) else planting.density_per_m2 or usual[0, 0]
-    return np.where(np.isnan(known), level * np.fmin(usual / usual[last], 1), known)
+def _density(known: np.ndarray, weights: Weights, spaced_by_events: bool) -> tuple[np.ndarray, bool]:
+    """A logged density goes on, and falls as past cultivations' did unless events say how. Also whether it fell."""
+    if not len(logged := np.flatnonzero(np.isfinite(known).all(1))):
+        return known, False
+    usual, last = _by_age(weights, _DENSITY, len(known))[:, :1], logged[-1]
+    share = np.ones_like(usual) if spaced_by_events else np.fmin(usual / usual[last], 1)
+    held = pd.Series(known.ravel()).ffill().to_numpy().reshape(known.shape)
+    return np.concatenate([held[: last + 1], (held * share)[last + 1 :]]), bool(share[last:].min() < 0.95)
 
 
 def outlook(project: Project, planting: Planting, weights: Weights) -> Outlook:
-    """Up to `end`, or to the end of the record and the plan if that is later."""
+    """The climate runs on to the last measurement, even past `end`, so that `end` changes no earlier value."""
     recorded = project.recorded(planting)
-    first, plan = _planned(project, planting, recorded.days)
+    measured_days = int(recorded.measured.day.to_numpy().max(initial=-1)) + 1
+    end_days = (planting.end - planting.date).days + 1 if planting.end else 0
+    first, plan = _planned(project, planting, recorded.days, end_days and max(end_days, measured_days))
     planned = len(plan.get("temperature_c", ()))
-    days = max(first + planned, (planting.end - planting.date).days + 1 if planting.end else 0)
+    days, shown_days = max(first + planned, end_days, measured_days), end_days or first + planned
     if days == recorded.days:
-        return Outlook(recorded, [], days, "")
-    ahead, members, sources = np.arange(days) >= recorded.days, {}, {"the plan": planned}
+        return Outlook(recorded, [], days, shown_days, "")
+    ahead, members, sources, spaced = np.arange(days) >= recorded.days, {}, {}, False
     for name in dict.fromkeys([*recorded.hourly, *plan]):
         known = np.full((days, 24), np.nan)
         known[: recorded.days] = recorded.hourly.get(name, np.nan)
         known[first : first + planned] = plan.get(name, np.nan)
         past = past_climates(weights, name, planting.date, days)
         if name == _DENSITY:
-            respaced = len(recorded.on_event("spacing")[0]) or (recorded.days and np.isnan(recorded.hourly[name]).all())
-            members[name] = np.broadcast_to(
-                np.where(ahead[:, None] & (not respaced), _density(known, planting, weights), known), past.shape
-            )
+            by_events = ((recorded.events.event == "spacing") & (recorded.events.day >= recorded.days)).any()
+            density, spaced = _density(known, weights, by_events)
+            members[name] = np.broadcast_to(density, past.shape)
             continue
-        usual, latest = mean_of(past), known[np.isfinite(known).all(1)][-_RECENT_DAYS:]
+        usual, latest = (
+            mean_of(past),
+            known[: recorded.days][np.isfinite(known[: recorded.days]).all(1)][-_RECENT_DAYS:],
+        )
         otherwise = mean_of(latest) if len(latest) else _by_age(weights, name, days)
         future = np.where(np.isnan(past), np.where(np.isnan(usual), otherwise, usual), past)
         members[name] = np.where(ahead[:, None] & np.isnan(known), future, known)
         if name == "temperature_c":
-            open_days, covered = np.isnan(known[:, 0]), np.isfinite(usual[:, 0])
+            unknown, covered = np.isnan(known[:, 0]), np.isfinite(usual[:, 0])
             last_resort = "its own latest two weeks" if len(latest) else "past cultivations in another season"
-            sources |= {"past cultivations on those dates": int(np.sum(open_days & covered))}
-            sources |= {f"{last_resort}, which is only a guess": int(np.sum(open_days & ~covered))}
+            sources = {"the plan": ahead & ~unknown, "past cultivations on those dates": unknown & covered}
+            sources[f"{last_resort}, which is only a guess"] = unknown & ~covered
     ways = [replace(recorded, hourly={name: values[k] for name, values in members.items()}) for k in range(len(past))]
     expected = replace(recorded, hourly={name: values.mean(0) for name, values in members.items()})
-    source = ", ".join(f"{count} days from {where}" for where, count in sources.items() if count)
-    return Outlook(expected, ways if first + planned < days or first > recorded.days else [], recorded.days, source)
+    said = [f"{count} days from {where}" for where, used in sources.items() if (count := used[:shown_days].sum())]
+    source = ", ".join(said + ["spaced out as past cultivations were"] * spaced)
+    return Outlook(expected, ways if recorded.days + planned < days else [], recorded.days, shown_days, source)

@@ -36,8 +36,9 @@ def week_size(gain: np.ndarray, top: float, facts: Facts) -> np.ndarray:
 
 
 def weekly_gains(days: np.ndarray, totals: np.ndarray) -> np.ndarray:
-    """What a cumulative series gains in each whole week after planting."""
-    return np.diff(np.interp(np.arange(0, days[-1] + 1, 7), [-1e-9, *days], [0, *totals]))
+    """What a cumulative series gains in each whole week after planting; NaN where no measurement is near."""
+    ends = np.arange(0, days[-1] + 1, 7)
+    return np.diff(np.where(np.abs(ends - days[:, None]).min(0) <= 4, np.interp(ends, days, totals), np.nan))
 
 
 def _rows(simulate: Simulate, cultivation: Cultivation, facts: Facts, given_day: int) -> Iterator[pd.DataFrame]:
@@ -54,7 +55,7 @@ def _rows(simulate: Simulate, cultivation: Cultivation, facts: Facts, given_day:
         if variable.cumulative and not given_day:
             gains = weekly_gains(np.arange(days[-1] + 1), values[: days[-1] + 1, k])
             truth = weekly_gains(days, measured)
-            errors = ((gains - truth) / week_size(gains, top, facts))[truth.cumsum() + gains.cumsum() > 0.01 * top]
+            errors = ((gains - truth) / week_size(gains, top, facts))[truth + gains > 0.002 * top]
             yield pd.DataFrame(labels | {"kind": "week", "ahead": 0, "error": errors})
 
 
@@ -98,9 +99,10 @@ def half_widths(intervals: Intervals, values: np.ndarray, cultivation: Cultivati
     widths = size(values, facts.scales) * intervals.widths * np.maximum(every / facts.horizon_days, 1)[:, None] ** 2
     for k, variable in enumerate(facts.variables):
         factors = intervals.narrowing.get("harvest" if variable.cumulative else "state")
-        if factors and (last := cultivation.series(variable.name)[0].max(initial=0)):
-            knots = [0, *AHEAD_DAYS, 3 * AHEAD_DAYS[-1]]
-            widths[:, k] *= np.interp(
-                every - last, knots, [factors[0] * (not variable.cumulative), *factors, max(factors[-1], 1)]
-            )
+        days = cultivation.series(variable.name)[0]
+        if factors and days.any():
+            # Between two measurements, a harvest is as unsure as it is far from the nearer.
+            away = np.abs(every - days[:, None]).min(0) if variable.cumulative else every - days[-1]
+            levels = [factors[0] * (not variable.cumulative), *factors, max(factors[-1], 1)]
+            widths[:, k] *= np.interp(away, [0, *AHEAD_DAYS, 3 * AHEAD_DAYS[-1]], levels)
     return widths

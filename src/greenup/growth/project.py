@@ -62,6 +62,10 @@ class Logs:
                 raise table.error(None, None, f"'{name}' is not in the cultivations file. Add it there, or correct it.")
             self._own.setdefault(names[name.casefold()], []).append((table.where, rows.drop(columns="cultivation")))
 
+    def __contains__(self, name: str) -> bool:
+        """Whether a cultivation has files of its own."""
+        return name in self._own
+
     def of(self, planting: Planting, until: dt.date | None) -> tuple[pd.DataFrame, str] | None:
         """A cultivation's hourly climate, and where it is from."""
         parts = self._own.get(planting.name) or (self._own.get(None) if len(self._own) == 1 else None)
@@ -104,16 +108,13 @@ class Project:
         self._measured = records.read_measurements(self.folder, self.settings, self.plantings, self.notes)
         self._events = records.read_events(self.folder, self.settings, self.plantings, self.notes)
         self.climate = Logs(self, self.settings.climate.files or ["climate", "climate.*"])
-        self._recorded: dict[str, Cultivation] = {}
 
     @cached_property
     def plans(self) -> Logs:
         return Logs(self, ["plan"])
 
-    def recorded(self, planting: Planting) -> Cultivation:
-        """A cultivation up to where its climate ends, or to its last measurement if that comes soon after."""
-        if planting.name in self._recorded:
-            return self._recorded[planting.name]
+    def recorded(self, planting: Planting, to_last_measurement: bool = False) -> Cultivation:
+        """A cultivation up to where its climate ends or, for training, up to its last measurement."""
         rows = self._measured[self._measured.cultivation == planting.name].drop(columns="cultivation")
         rows = rows[rows.day <= (self.as_of - planting.date).days] if self.as_of else rows
         found = self.climate.of(planting, self.as_of)
@@ -124,17 +125,19 @@ class Project:
         frame, where = found or (climate.hourly_climate([], None, self.settings.climate, ""), "")
         ends = [frame[name].last_valid_index() for name in gaps.NEEDED]
         days = 0 if None in ends else max((min(ends).date() - planting.date).days + 1, 0)
-        if planting.end:  # a shared log runs on, and what it lacks later is no fault
-            days = min(days, (planting.end - planting.date).days + 1)
-        days = max(days, int(rows.day.max()) + 1 if (rows.day > 0).any() else 0)
-        if not days and not self.as_of and found:
+        measured_days = int(rows.day.to_numpy().max(initial=-1)) + 1
+        if to_last_measurement:
+            days = measured_days
+        elif planting.end:  # a shared log runs on, and what it lacks later is no fault
+            days = min(days, max((planting.end - planting.date).days + 1, measured_days))
+        if not days and not self.as_of and (planting.name in self.climate or (rows.day > 0).any()):
             raise InputError(
                 f"{where}: has no climate after the planting of '{planting.name}' on {planting.date}."
                 " Correct the date, or add it."
             )
         hourly = gaps.filled(frame, planting.date, days, where, self.notes)
         events = self._events[self._events.cultivation == planting.name]
-        return self._recorded.setdefault(planting.name, Cultivation(replace(planting, end=None), hourly, rows, events))
+        return Cultivation(replace(planting, end=None), hourly, rows, events)
 
     def measured(self) -> list[Cultivation]:
         """The cultivations with measurements after planting, each up to its last."""
@@ -150,5 +153,4 @@ class Project:
                 f"{self.folder}: has measurements of {' and '.join(crops[:5])}. A model is of one crop:"
                 " give each its own project."
             )
-        found = [self.recorded(planting) for name, planting in self.plantings.items() if name in names]
-        return [cultivation.first(cultivation.measured.day.max() + 1) for cultivation in found]
+        return [self.recorded(planting, True) for name, planting in self.plantings.items() if name in names]

@@ -20,7 +20,7 @@ from greenup.growth.models.base import Facts
 from greenup.growth.priors import layout
 from greenup.growth.project import Project
 from greenup.growth.relative_drivers import raw_drivers, relative
-from greenup.growth.simulation import outlooks, shown_days
+from greenup.growth.simulation import outlooks
 from greenup.growth.trained import GrowthModel, headline
 from greenup.learning.fitting import Weights, part
 from greenup.physics import air
@@ -109,9 +109,7 @@ def _prepared(model: PathLike | GrowthModel, variable: str | None) -> tuple[Grow
 
 def _crops(model: GrowthModel, project: Project) -> list[tuple[Cultivation, int, int]]:
     """Each cultivation with its days to the end and its first day to come: those still growing, if there are any."""
-    found = [
-        (o.expected, shown_days(planting, o.expected), o.recorded_days) for planting, o in outlooks(model, project)
-    ]
+    found = [(o.expected, o.shown_days, o.recorded_days) for o in outlooks(model, project)]
     return [crop for crop in found if crop[2] < crop[1]] or [(cultivation, days, 0) for cultivation, days, _ in found]
 
 
@@ -165,16 +163,20 @@ def what_if(
                 f"{len(named):,} scenarios of {len(crops)} cultivations make over {_MOST_VALUES:,} values."
                 " Run fewer at a time."
             )
-        start = changes.from_day.astype(float).fillna(min(first for _, _, first in crops))
-        if (idle := (start >= shape[3]) | (changes.until_day.astype(float) < start)).any():
-            raise InputError(
-                f"Scenario '{list(named)[idle.argmax()]}': from_day to until_day holds no day that can be changed."
-                " Correct them."
-            )
+        idle = np.zeros(shape[1:3], bool)
         values, flags = np.full(shape, np.nan, np.float32), np.empty(shape[1:3], object)
         for k, (cultivation, days, first_day) in enumerate(crops):
             for chosen, found, own in _compared(trained, cultivation, changes, first_day):
                 values[:, k, chosen, :days], flags[k, chosen] = found[:days].transpose(2, 1, 0), own
+            start = changes.from_day.astype(float).fillna(first_day)
+            idle[k] = (start >= days) | (changes.until_day.astype(float) < start)
+        flags[idle] = "no day from from_day to until_day is still to come, so nothing is changed"
+        if idle.all(0).any():
+            raise InputError(
+                f"Scenario '{list(named)[idle.all(0).argmax()]}':"
+                " from_day to until_day holds no day that can be changed."
+                " Correct them."
+            )
         axes = {"cultivation": [c.name for c, _, _ in crops], "scenario": list(named), "day": np.arange(shape[3])}
         extra = {
             "flags": (("cultivation", "scenario"), flags),

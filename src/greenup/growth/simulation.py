@@ -20,7 +20,6 @@ from greenup.growth.relative_drivers import raw_drivers
 from greenup.growth.trained import GrowthModel
 from greenup.learning.intervals import NORMAL_WIDTH
 from greenup.settings import as_date
-from greenup.sources.records import Planting
 
 Targets = Mapping[str, float] | Sequence[str]
 
@@ -57,18 +56,14 @@ class Run:
         return pd.date_range(self.known.planting.date, periods=len(self.values))
 
 
-def shown_days(planting: Planting, cultivation: Cultivation) -> int:
-    return (planting.end - planting.date).days + 1 if planting.end else cultivation.days
-
-
-def outlooks(model: GrowthModel, project: Project) -> Iterator[tuple[Planting, futures.Outlook]]:
+def outlooks(model: GrowthModel, project: Project) -> Iterator[futures.Outlook]:
     """The cultivations that have a climate or an end."""
     found = False
     for planting in project.plantings.values():
         model.check_crop(planting)
     for planting in progress.track(project.plantings.values(), "Simulating", len(project.plantings)):
         outlook = futures.outlook(project, planting, model.weights)
-        if not outlook.expected.days:
+        if not outlook.shown_days:
             project.notes.add(planting.name, "not simulated: it has no climate so far, no plan and no end")
             continue
         if unknown := set(outlook.expected.measured.variable) - set(model.card.facts.tops):
@@ -76,7 +71,7 @@ def outlooks(model: GrowthModel, project: Project) -> Iterator[tuple[Planting, f
                 planting.name, f"measurements that the model has no variable for: {', '.join(sorted(unknown))}"
             )
         found = True
-        yield planting, outlook
+        yield outlook
     if not found:
         raise InputError(
             f"{project.folder}: no cultivation has a climate so far, a plan or an end. Add one, or choose a later date."
@@ -88,11 +83,11 @@ def outlooks(model: GrowthModel, project: Project) -> Iterator[tuple[Planting, f
         )
 
 
-def _run(model: GrowthModel, planting: Planting, outlook: futures.Outlook, climate_only: bool) -> Run:
+def _run(model: GrowthModel, outlook: futures.Outlook, climate_only: bool) -> Run:
     known = model.given(outlook.expected, climate_only)
     values = model.simulate(known)
     others = np.array([model.simulate(replace(known, hourly=way.hourly)) for way in outlook.members] or [values])
-    days = shown_days(planting, known)
+    days = outlook.shown_days
     bounds = model.bounds(known, values, NORMAL_WIDTH * others.std(0))
     return Run(outlook, known, values[:days], bounds[0][:days], bounds[1][:days], others[:, :days])
 
@@ -196,7 +191,7 @@ def simulate(
     wanted = _checked_targets(targets, trained)
     with staged(out, "growth simulation") as folder:
         source = Project(project, as_date(as_of))
-        runs = [_run(trained, planting, outlook, climate_only) for planting, outlook in outlooks(trained, source)]
+        runs = [_run(trained, outlook, climate_only) for outlook in outlooks(trained, source)]
         result = Simulation(
             _joined(_daily(trained, run) for run in runs),
             pd.DataFrame([_summary(trained, run) for run in runs]),

@@ -71,7 +71,12 @@ class GrowthModel:
         width = np.hypot(
             intervals.half_widths(self.card.intervals, values, self.given(cultivation), facts), climate_width
         )
-        return organs.plausible(values - width, facts), organs.plausible(values + width, facts)
+        upper = values + width
+        for k, variable in enumerate(facts.variables):
+            if variable.cumulative:  # no more was picked than a later measurement shows
+                until = self.given(cultivation).series(variable.name)[0].max(initial=0)
+                upper[until::-1, k] = np.minimum.accumulate(upper[until::-1, k])
+        return organs.plausible(values - width, facts), organs.plausible(upper, facts)
 
     def caveats(self) -> list[str]:
         """What a reader of any of this model's results must know."""

@@ -221,7 +221,8 @@ def crop_of(weights: Weights, facts: Facts, cultivation: Cultivation) -> Crop:
         days, measured = cultivation.series(variable.name)
         own, floor = (core * factor)[:, k], 0.03 * facts.scales[k]
         if len(days) and variable.cumulative:  # what was picked is known
-            known = np.interp(every, [-1, *days], [0, *np.minimum.accumulate(measured[::-1])[::-1]])
+            course = np.maximum.accumulate(own) + 1e-6 * floor * (every + 1)  # between picks, along the model's curve
+            known = np.interp(course, [0, *course[days]], [0, *np.minimum.accumulate(measured[::-1])[::-1]])
             shift[:, k] = known - own[every.clip(0, days[-1])]
         elif len(days):
             miss = np.interp(every, days, np.log((measured + floor) / (own[days] + floor)).clip(-0.7, 0.7))
