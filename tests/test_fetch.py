@@ -1,5 +1,6 @@
 """`field fetch` against loopback servers."""
 
+import gzip
 import json
 import logging
 import shutil
@@ -15,6 +16,7 @@ from services import Services
 
 from greenup import InputError, ServiceError, field
 from greenup.cli import main
+from greenup.examples import downloads
 from greenup.examples.farm import WEST_M
 from greenup.sources import network, sentinel2, stac
 
@@ -155,3 +157,19 @@ def test_recorded_items_are_fetched(name, version, data, project, server):
     server.items.append(recorded | {"links": [], "geometry": served["geometry"], "bbox": served["bbox"]})
     field.fetch(project)
     assert reds(project) == [[400]]
+
+
+def test_an_example_s_download_is_checked(data, server, tmp_path, monkeypatch):
+    monkeypatch.setattr(downloads.platformdirs, "user_cache_path", lambda name: tmp_path / "cache")
+    monkeypatch.setattr(downloads.pooch.core.time, "sleep", lambda seconds: None)
+    for name, path in downloads.raw_files("lettuce", "", data / "lettuce/raw").items():
+        (server.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (server.folder / name).write_bytes(
+            gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+        )
+    files = downloads.raw_files("lettuce", f"{server.url}/tiles/", None)
+    assert files["Koala/PlantWeight.csv"].read_bytes() == (data / "lettuce/raw/Koala/PlantWeight.csv").read_bytes()
+    files["Koala/PlantWeight.csv"].unlink()
+    (server.folder / "Koala/PlantWeight.csv").write_text("changed")
+    with pytest.raises(ServiceError, match="download failed"):
+        downloads.raw_files("lettuce", f"{server.url}/tiles/", None)
