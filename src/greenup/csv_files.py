@@ -21,9 +21,13 @@ def project_of(tables: Mapping[str, pd.DataFrame | None], settings: str) -> Temp
     return project
 
 
-def write_csv(frame: pd.DataFrame, path: Path) -> None:
+def labelled(frame: pd.DataFrame, simulated: bool) -> pd.DataFrame:
+    return frame.assign(data="simulated") if simulated else frame
+
+
+def write_csv(frame: pd.DataFrame, path: Path, simulated: bool) -> None:
     """Text is quoted, and gets a leading apostrophe where a spreadsheet would run it as a formula."""
-    safe = frame.copy()
+    safe = labelled(frame, simulated).copy()
     for name, column in frame.items():
         if pd.api.types.is_datetime64_any_dtype(column):
             safe[name] = column.dt.strftime("%Y-%m-%d")

@@ -63,16 +63,14 @@ def _finished(journal: Path) -> Iterator[dict[str, Any]]:
             yield json.loads(line)
 
 
-def _file_names(plans: list[Plan], suffix: str) -> list[str]:
-    names: dict[str, Plan] = {}
+def _by_file_name(plans: list[Plan], suffix: str) -> dict[str, Plan]:
+    named, taken = {}, dict[str, Plan]()
     for plan in plans:
         name = file_name(f"{plan.season.field}_{plan.name}") + suffix
-        if names.setdefault(name.casefold(), plan) is not plan:
-            raise InputError(
-                f"{plan.season}: would share the file {name} with {names[name.casefold()].season}."
-                " Add a `season` column."
-            )
-    return [file_name(f"{plan.season.field}_{plan.name}") + suffix for plan in plans]
+        if (other := taken.setdefault(name.casefold(), plan)) is not plan:
+            raise InputError(f"{plan.season}: would share the file {name} with {other.season}. Add a `season` column.")
+        named[name] = plan
+    return named
 
 
 def _run(
@@ -97,13 +95,13 @@ def _run(
     if model and not project.catalogue.scenes and not project.as_of:
         raise InputError(f"{project.folder}: has no imagery. Put scenes in imagery/, or run `greenup field fetch`.")
     simulated = project.settings.simulated or bool(model and model.card.simulated)
-    names = _file_names(plans, suffix)
+    named = _by_file_name(plans, suffix)
     with staged(
         target, "field forecast" if model else "field water run", _fingerprint(project, model, suffix)
     ) as folder:
         journal = folder / "seasons.jsonl"
         done = {entry["row"]["file"] for entry in _finished(journal)}
-        todo = {name: plan for name, plan in zip(names, plans, strict=True) if name not in done}
+        todo = {name: plan for name, plan in named.items() if name not in done}
         results = parallel.mapped(partial(season_result, model), todo.values(), scheduler)
         with journal.open("a", encoding="utf-8") as lines:
             for name, result in progress.track(zip(todo, results, strict=True), "Mapping fields", len(todo)):
@@ -120,7 +118,7 @@ def _run(
         dates = dict.fromkeys(("sowing", "harvest", "as_of"), "datetime64[s]")
         fields, series = pd.DataFrame(rows).astype(dates), pd.DataFrame(steps).astype({"date": "datetime64[s]"})
         for name, table in (("fields", fields), ("series", series)):
-            write_csv(table.assign(data="simulated") if simulated else table, folder / f"{name}.csv")
+            write_csv(table, folder / f"{name}.csv", simulated)
         if out is not None:
             from greenup.field.figures import write_forecast_report
 

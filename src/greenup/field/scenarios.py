@@ -68,11 +68,13 @@ def _season_rows(
     field = Field(plan, BANDS, Notes())
     sample = field.sample(spread_out(len(field.pixels), _PIXELS))
     usual, potential = futures(sample, model.weights["years"])[0], model.card.facts.of(sample).potential_t_ha
+    outcome = hybrid.under(model.weights, model.card.facts, sample, usual)
+    flags = [*stand_of(sample).flags, *model.outside_training(sample)]
     for name, scenario in scenarios.items():
         weather = scenario.applied(sample, usual, growing)
         unchanged = name != BASELINE and np.array_equal(weather, usual, equal_nan=True)
         idle = ["the scenario changes no day of this season"] * unchanged
-        relative, water_loss = hybrid.under(model.weights, model.card.facts, sample, usual, weather)
+        relative, water_loss = outcome(weather)
         water = water_use.run(replace(sample, today=sample.length), stand_of(sample), weather)
         supplied = np.nansum(weather[SPIN_UP_DAYS:], 0).mean(0)
         yield {
@@ -86,7 +88,7 @@ def _season_rows(
             "eta_mm": float(water.maps["eta_mm"].mean()),
             "rain_mm": float(supplied[RAIN]),
             "irrigation_mm": float(supplied[IRRIGATION]),
-            "flags": "; ".join([*idle, *stand_of(sample).flags, *model.outside_training(sample)]),
+            "flags": "; ".join(idle + flags),
         }
 
 
@@ -139,6 +141,6 @@ def what_if(
             from greenup.field.figures import write_what_if_report
 
             simulated = source.settings.simulated or trained.card.simulated
-            write_csv(rows.assign(data="simulated") if simulated else rows, folder / "scenarios.csv")
+            write_csv(rows, folder / "scenarios.csv", simulated)
             write_what_if_report(folder, rows, source, trained)
     return rows

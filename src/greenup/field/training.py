@@ -11,11 +11,7 @@ MOST_PIXELS = 40_000
 
 
 def _check_start(start: FieldModel, model: str, project: Project) -> None:
-    if model != start.card.model or model not in models.ADAPTABLE:
-        raise InputError(
-            f"--from: adapts one of {', '.join(models.ADAPTABLE)} to its own kind, not {start.card.model} to {model}."
-            " Train afresh."
-        )
+    store.check_adaptable(start.card.model, model, models.ADAPTABLE)
     for season in (season for season in project.seasons if season in project.yields):
         start.check_crop(season)
         old, new = start.card.facts.crops[season.crop].moisture_pct, project.yields.moisture_pct.get(season.crop)

@@ -191,7 +191,7 @@ def what_if(
             rows = result.isel(day=result.last_day).to_dataframe().drop(columns=["day", "last_day"]).reset_index()
             rows["change"] = rows[variable] - rows.groupby("cultivation")[variable].transform("first")
             simulated = source.settings.simulated or trained.card.simulated
-            write_csv(rows.assign(data="simulated") if simulated else rows, folder / "scenarios.csv")
+            write_csv(rows, folder / "scenarios.csv", simulated)
             write_what_if_report(folder, result, rows, variable, source, trained)
     return result
 
@@ -238,6 +238,6 @@ def sensitivity(
             from greenup.growth.scenario_figures import write_sensitivity_report
 
             simulated = source.settings.simulated or trained.card.simulated
-            write_csv(rows.assign(data="simulated") if simulated else rows, folder / "sensitivity.csv")
+            write_csv(rows, folder / "sensitivity.csv", simulated)
             write_sensitivity_report(folder, rows, source, trained)
     return rows

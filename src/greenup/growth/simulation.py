@@ -37,7 +37,7 @@ class Simulation:
     def write(self, folder: Path, simulated: bool) -> None:
         for name in (field.name for field in fields(self)):
             if len(table := getattr(self, name)):
-                write_csv(table.assign(data="simulated") if simulated else table, folder / f"{name}.csv")
+                write_csv(table, folder / f"{name}.csv", simulated)
 
 
 @dataclass(frozen=True)

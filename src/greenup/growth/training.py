@@ -1,6 +1,5 @@
 """`greenup growth train`."""
 
-from greenup.errors import InputError
 from greenup.folders import PathLike, staged
 from greenup.growth import models
 from greenup.growth.project import Project
@@ -20,11 +19,8 @@ def train(
     earlier = GrowthModel.load(start) if start else None
     name = model or (earlier.card.model if earlier else models.DEFAULT)
     models.named(name)
-    if earlier and (name != earlier.card.model or name not in models.ADAPTABLE):
-        raise InputError(
-            f"--from: adapts one of {', '.join(models.ADAPTABLE)} to its own kind, not {earlier.card.model} to {name}."
-            " Train afresh."
-        )
+    if earlier:
+        store.check_adaptable(earlier.card.model, name, models.ADAPTABLE)
     with staged(out, "growth model") as folder:
         source = Project(project)
         cultivations = source.measured()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from greenup.csv_files import write_csv
+from greenup.csv_files import labelled, write_csv
 
 
 @dataclass(frozen=True)
@@ -15,9 +15,8 @@ class Evaluation:
     predictions: pd.DataFrame
 
     def write(self, folder: Path, simulated: bool) -> None:
-        label = {"data": "simulated"} if simulated else {}
-        write_csv(self.scores.assign(**label), folder / "scores.csv")
-        self.predictions.assign(**label).to_parquet(folder / "predictions.parquet", index=False)
+        write_csv(self.scores, folder / "scores.csv", simulated)
+        labelled(self.predictions, simulated).to_parquet(folder / "predictions.parquet", index=False)
 
 
 def model_names(asked: str | Sequence[str] | None, default: str, check: Callable[[str], object]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -48,3 +49,10 @@ def load(folder: PathLike, job: str, card_type: type[Checked]) -> tuple[Checked,
         raise
     except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
         raise InputError(f"{folder}: is damaged or foreign ({error}). {remedy}") from None
+
+
+def check_adaptable(stored: str, asked: str, adaptable: Sequence[str]) -> None:
+    if asked != stored or asked not in adaptable:
+        raise InputError(
+            f"--from: adapts one of {', '.join(adaptable)} to its own kind, not {stored} to {asked}. Train afresh."
+        )

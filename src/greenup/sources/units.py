@@ -59,10 +59,6 @@ def is_unit(kind: str, unit: str) -> bool:
     return _spelling(unit) in _UNITS[kind]
 
 
-def is_any_unit(unit: str) -> bool:
-    return any(is_unit(kind, unit) for kind in _UNITS)
-
-
 def spellings(kind: str) -> list[str]:
     return [words.split()[0] for words in _SIZES[kind]]
 

@@ -4,6 +4,7 @@ Boosted trees add detail where water is not short; they cannot extrapolate, so t
 that the crop has already met.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -191,7 +192,7 @@ def predict(weights: Weights, facts: Facts, sample: Sample, detail: bool) -> Pre
     weather, future = futures(sample, weights["years"])
     stress = _stress(sample, facts, weather)
     relative = _yields(weights, facts, sample, stress)
-    expected, exponent = _water_exponent(weights, sample, stress, relative)
+    _, exponent = _water_exponent(weights, sample, stress, relative)
     # The mean yield and the mean yield without stress give the loss, so that water loss never exceeds all loss.
     water_loss = 1 - relative.mean(0) / np.maximum((relative * np.exp(exponent)).mean(0), 1e-9)
     maps = {"water_loss": np.minimum(water_loss, 1 - relative.mean(0)).clip(0, 1)}
@@ -206,14 +207,18 @@ def predict(weights: Weights, facts: Facts, sample: Sample, detail: bool) -> Pre
 
 
 def under(
-    weights: Weights, facts: Facts, sample: Sample, usual: np.ndarray, changed: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Relative yield and water loss per pixel under changed weather. Other loss stays as it was."""
+    weights: Weights, facts: Facts, sample: Sample, usual: np.ndarray
+) -> Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]:
+    """A function from changed weather to relative yield and water loss per pixel. Other loss stays as it was."""
     stress = _stress(sample, facts, usual)
     relative = _yields(weights, facts, sample, stress)
     expected, exponent = _water_exponent(weights, sample, stress, relative)
-    now = _stress(sample, facts, changed) @ weights[f"response/{sample.season.crop}"]
-    new = np.where(now < expected, exponent * now / np.maximum(expected, 1e-9), exponent + now - expected)
     unstressed = relative * np.exp(exponent)
-    result = (unstressed * np.exp(-new)).mean(0)
-    return result, 1 - result / np.maximum(unstressed.mean(0), 1e-9)
+
+    def outcome(changed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        now = _stress(sample, facts, changed) @ weights[f"response/{sample.season.crop}"]
+        new = np.where(now < expected, exponent * now / np.maximum(expected, 1e-9), exponent + now - expected)
+        result = (unstressed * np.exp(-new)).mean(0)
+        return result, 1 - result / np.maximum(unstressed.mean(0), 1e-9)
+
+    return outcome

@@ -1,5 +1,6 @@
 """What a growth model is: a module with `fit` and `simulate`, whose weights are a flat dict of arrays."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Protocol
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from greenup.errors import InputError
 from greenup.growth.cultivation import Cultivation
-from greenup.learning.fitting import Weights
+from greenup.learning.fitting import Weights, padded
 from greenup.settings import Calibration, DeepCrop, Section
 from greenup.sources.variables import Variable, parsed
 
@@ -64,6 +65,11 @@ def measured_grid(cultivation: Cultivation, facts: Facts) -> np.ndarray:
         days, values = cultivation.series(name)
         grid[days[days < len(grid)], k] = values[days < len(grid)]
     return grid
+
+
+def stacked(each: Iterable[np.ndarray], days: int, count: int) -> np.ndarray:
+    """Cultivations' arrays as day x crop x ..., padded with zeros."""
+    return padded(np.stack([padded(values, days) for values in each], 1), days, count)
 
 
 def thinning_weights(grid: np.ndarray) -> np.ndarray:

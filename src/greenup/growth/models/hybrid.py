@@ -14,7 +14,7 @@ import numpy as np
 
 from greenup.growth import crop_core, organs
 from greenup.growth.cultivation import Cultivation
-from greenup.growth.models.base import Facts, measured_grid, thinning_weights
+from greenup.growth.models.base import Facts, measured_grid, stacked, thinning_weights
 from greenup.growth.priors import effect_spreads, layout, priors_of
 from greenup.growth.relative_drivers import batch, raw_drivers, relative, without_events
 from greenup.learning.fitting import Weights, bucket, minimise, padded, part
@@ -60,7 +60,7 @@ def _data(cultivations: list[Cultivation], facts: Facts, size: int) -> dict[str,
     drivers = batch([relative(raw_drivers(c, facts), facts) for c in cultivations], size, facts.horizon_days)
     days, grids = len(drivers["density"]), [measured_grid(c, facts) / facts.scales for c in cultivations]
     parts = {"measured": map(np.nan_to_num, grids), "weight": map(thinning_weights, grids)}
-    data = {name: padded(np.stack([padded(g, days) for g in each], 1), days, size) for name, each in parts.items()}
+    data = {name: stacked(each, days, size) for name, each in parts.items()}
     return data | {"drivers": drivers, "layout": layout(facts)[0], "spreads": effect_spreads(facts)}
 
 
@@ -219,7 +219,7 @@ def crop_of(weights: Weights, facts: Facts, cultivation: Cultivation) -> Crop:
     factor, shift, every = shrinkage * facts.scales, np.zeros(core.shape), np.arange(len(core))
     for k, variable in enumerate(facts.variables):
         days, measured = cultivation.series(variable.name)
-        own, floor = (core * factor)[:, k], 0.03 * facts.scales[k]
+        own, floor = core[:, k] * factor[:, k], 0.03 * facts.scales[k]
         if len(days) and variable.cumulative:  # what was picked is known
             course = np.maximum.accumulate(own) + 1e-6 * floor * (every + 1)  # between picks, along the model's curve
             known = np.interp(course, [0, *course[days]], [0, *np.minimum.accumulate(measured[::-1])[::-1]])

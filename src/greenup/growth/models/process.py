@@ -11,7 +11,7 @@ import numpy as np
 
 from greenup.errors import InputError
 from greenup.growth.cultivation import Cultivation
-from greenup.growth.models.base import CannotServe, Facts, measured_grid, thinning_weights
+from greenup.growth.models.base import CannotServe, Facts, measured_grid, stacked, thinning_weights
 from greenup.learning.fitting import Weights, bucket, minimise, padded
 from greenup.physics.air import Array, namespace
 
@@ -57,14 +57,10 @@ def targets(cultivations: list[Cultivation], facts: Facts, pools: Iterable[str])
     """Day x crop x variable: what calibration aims at, with each variable on the scale of its largest value."""
     days, count = -(-max(c.days for c in cultivations) // 32) * 32, bucket(len(cultivations), 8)
 
-    def stacked(each: Iterable[np.ndarray]) -> np.ndarray:
-        return padded(np.stack([padded(values, days) for values in each], 1), days, count)
-
     grids = [measured_grid(c, facts) / facts.scales for c in cultivations]
-    factors = stacked(
-        _conversion(c, facts, pools) * (_petiole_share(facts) / facts.scales)[:, None] for c in cultivations
-    )
-    weight = stacked(map(thinning_weights, grids)) * factors.any(-1)
+    scale = (_petiole_share(facts) / facts.scales)[:, None]
+    factors = stacked((_conversion(c, facts, pools) * scale for c in cultivations), days, count)
+    weight = stacked(map(thinning_weights, grids), days, count) * factors.any(-1)
     if not weight.any():
         raise CannotServe(
             f"it simulates {', '.join(pools)}, and none is measured (or per-plant values lack a density)."
@@ -73,7 +69,7 @@ def targets(cultivations: list[Cultivation], facts: Facts, pools: Iterable[str])
     fresh = np.array([v.quantity == "fw" for v in facts.variables])
     return {
         "factors": factors,
-        "measured": stacked(map(np.nan_to_num, grids)),
+        "measured": stacked(map(np.nan_to_num, grids), days, count),
         "weight": weight / np.maximum(weight.sum((0, 1)), 1e-9),
         "fresh": fresh,
     }
