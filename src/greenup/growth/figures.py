@@ -48,10 +48,8 @@ def _weekly(rows: pd.DataFrame, variable: Variable) -> Axes:
 def _answers(result: Simulation, runs: list[Run], facts: Facts, sold: Variable) -> Iterator[tuple[str, str, str]]:
     k = facts.variables.index(sold)
     for run in runs[:3]:
-        remark = (
-            f"{sold.words} on {run.dates[-1]:%d %b %Y}."
-            f" Likely between {number(run.lower[-1, k])} and {number(run.upper[-1, k])}."
-        )
+        low, high = number(run.lower[-1, k]), number(run.upper[-1, k])
+        remark = f"{sold.words} on {run.dates[-1]:%d %b %Y}." + f" Likely between {low} and {high}." * (low != high)
         yield run.known.name, f"{number(run.values[-1, k])} {sold.unit_words}", remark
     for row in (
         result.targets[result.targets.cultivation == runs[0].known.name].itertuples() if len(result.targets) else ()
